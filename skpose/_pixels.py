@@ -1,0 +1,151 @@
+"""Pixel operations on validated images: grey, resize, crop, standardise."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import DTypeLike
+
+from skpose._typing import Array, Images, Size
+
+_OPENCV_DTYPES = tuple(map(np.dtype, ("u1", "u2", "i2", "f4", "f8")))
+_STRIP_VALUES = 2**19
+
+
+def float_dtype(images: Images) -> np.dtype[Any]:
+    """Return float32 if it holds the pixels exactly, and float64 otherwise."""
+    dtypes = {image.dtype for image in images} if isinstance(images, list) else None
+    exact = all(np.can_cast(dtype, np.float32) for dtype in dtypes or [images[0].dtype])
+    return np.dtype(np.float32 if exact else np.float64)
+
+
+def to_grey(image: Array, dtype: DTypeLike = np.float32) -> Array:
+    """Return the mean of R, G and B as floats. Alpha is ignored."""
+    image = np.asarray(image, dtype)
+    if image.ndim == 2 or image.shape[2] == 1:
+        return image.reshape(image.shape[:2])
+    # Unit weights keep the sum of integers exact, so BGR equals RGB to the last bit.
+    weights = np.array([[1.0, 1.0, 1.0, 0.0][: image.shape[2]]])
+    grey = cv2.transform(image, weights)
+    grey /= 3
+    return grey
+
+
+def resize(image: Array, size: Size) -> Array:
+    """Resize, averaging over areas to shrink and interpolating to enlarge."""
+    height, width = image.shape[:2]
+    if (height, width) == size:
+        return image
+    if (size[0] - height) * (size[1] - width) < 0:
+        return resize(resize(image, (height, size[1])), size)
+    shrinks = size[0] < height or size[1] < width
+    method = cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR
+    return _with_opencv(
+        lambda source: cv2.resize(source, size[::-1], interpolation=method), image
+    )
+
+
+def resize_grey(image: Array, size: Size, dtype: DTypeLike = np.float32) -> Array:
+    """Return the image grey, resized and unrounded, whatever its dtype."""
+    if image.size > 2 * _STRIP_VALUES and image.shape[1] > size[1]:
+        # Resizing is separable: narrow a large photo strip by strip, in the cache.
+        n_strips = min(image.size // _STRIP_VALUES, len(image))
+        image = np.concatenate(
+            [
+                resize(to_grey(strip, dtype), (len(strip), size[1]))
+                for strip in np.array_split(image, n_strips)
+            ]
+        )
+    return resize(to_grey(image, dtype), size)
+
+
+def grey_stack(
+    images: Images, size: Size, dtype: DTypeLike, center_crop: float = 1.0
+) -> Array:
+    """Return a new float stack ``(n, *size)`` of the images' central parts."""
+    if center_crop == 1 and not isinstance(images, list) and images.shape[1:] == size:
+        return np.array(images, dtype, order="C")
+    stack = np.empty((len(images), *size), dtype)
+    for index, image in enumerate(images):
+        top, left = (crop_margin(side, center_crop) for side in image.shape[:2])
+        center = image[top : image.shape[0] - top, left : image.shape[1] - left]
+        stack[index] = resize_grey(center, size, dtype)
+    return stack
+
+
+def crop_margin(side: int, center_crop: float) -> int:
+    """Return the pixels to drop from each end of a side to keep that share of it."""
+    return min(round(side * (1 - center_crop) / 2), (side - 1) // 2)
+
+
+def standardize(stack: Array) -> Array:
+    """Give each image zero mean and unit variance, in place. Blank images become 0."""
+    rows = stack.reshape(len(stack), -1)
+    means = np.einsum("ij->i", rows) / rows.shape[1]
+    rows -= means[:, None]
+    # The first mean carries the rounding error of a large offset; the second does not.
+    residues = np.einsum("ij->i", rows) / rows.shape[1]
+    rows -= residues[:, None]
+    deviations = np.array([cv2.norm(row) for row in rows]) / math.sqrt(rows.shape[1])
+    # What resizing leaves of a constant image is rounding noise, not contrast.
+    noise = 8 * np.finfo(stack.dtype).eps * np.abs(means) + np.finfo(stack.dtype).tiny
+    deviations[deviations <= noise] = np.inf
+    rows *= (1 / deviations).astype(stack.dtype)[:, None]
+    return stack
+
+
+def crop_box(image: Array, box: Any, size: Size) -> Array:
+    """Resample the box ``(x, y, width, height)`` to ``size``, keeping dtype and channels.
+
+    The box may be fractional and may leave the frame, whose edge is then repeated.
+    """
+    x, y, width, height = map(float, box)
+    rows, y_step, y_start, n_rows = _crop_axis(y, height, image.shape[0], size[0])
+    columns, x_step, x_start, n_columns = _crop_axis(x, width, image.shape[1], size[1])
+    region = resize(image[rows, columns], (n_rows, n_columns))
+    to_region = np.array([[x_step, 0, x_start], [0, y_step, y_start]])
+    return _with_opencv(
+        lambda source: cv2.warpAffine(
+            source,
+            to_region,
+            size[::-1],
+            flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+            borderMode=cv2.BORDER_REPLICATE,
+        ),
+        region,
+    )
+
+
+def _crop_axis(
+    start: float, length: float, side: int, n_out: int
+) -> tuple[slice, float, float, int]:
+    """Plan one axis of a crop: average whole pixels first, so that nothing aliases.
+
+    Returns the pixels to read, the step and first position of the output's samples
+    among their averages, and the number of averages.
+    """
+    step = length / n_out
+    factor = min(max(int(step), 1), side)
+    first = min(max(math.floor(start) - factor, 0), side - factor)
+    last = min(math.ceil(start + length) + 2 * factor, side)
+    n_averages = max((last - first) // factor, 1)
+    position = (start + step / 2 - first) / factor - 0.5
+    return (
+        slice(first, first + n_averages * factor),
+        step / factor,
+        position,
+        n_averages,
+    )
+
+
+def _with_opencv(operation: Callable[[Array], Array], image: Array) -> Array:
+    """Run a geometric operation on any dtype, keeping the dtype and channel axis."""
+    if image.dtype in _OPENCV_DTYPES:
+        result = operation(image)
+    else:
+        result = operation(image.astype(np.float64))
+        rounded = result if image.dtype.kind == "f" else np.rint(result)
+        result = rounded.astype(image.dtype)
+    return result.reshape(result.shape[:2] + image.shape[2:])

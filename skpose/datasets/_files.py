@@ -1,0 +1,215 @@
+"""Find and read image files, for users and for every loader."""
+
+import bz2
+import os
+import re
+from collections.abc import Iterable, Sequence
+from functools import partial
+from numbers import Integral
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+from sklearn.utils import Bunch
+
+from skpose._intake import MAX_PIXELS, check_size
+from skpose._parallel import map_chunks
+from skpose._pixels import crop_box, resize, to_grey
+from skpose._sklearn import validate_params
+from skpose._typing import Array, Size
+from skpose.head._boxes import fit_boxes
+
+StrPath = str | os.PathLike[str]
+
+# HEIC cannot be decoded, but a folder of phone photos must not come back shorter.
+_IMAGE_SUFFIXES = frozenset(
+    [".avif", ".bmp", ".dib", ".gif", ".heic", ".heif", ".jfif", ".jp2", ".jpe", ".jpeg", ".jpg", ".pbm", ".pgm", ".png", ".pnm", ".ppm", ".ras", ".sr", ".tif", ".tiff", ".webp"]
+)
+_FILES_PER_CHUNK = 16
+
+
+@validate_params(
+    {
+        "size": ["array-like", None],
+        "grey": ["boolean"],
+        "n_jobs": [Integral, None],
+        "verbose": ["verbose"],
+    },
+    prefer_skip_nested_validation=True,
+)
+def load_images(
+    folder_or_paths: StrPath | Iterable[StrPath],
+    *,
+    size: Size | None = None,
+    grey: bool = False,
+    n_jobs: int | None = None,
+    verbose: int = 0,
+) -> Bunch:
+    """Read image files, upright and at their full bit depth.
+
+    Parameters
+    ----------
+    folder_or_paths : path or iterable of paths
+        A folder is searched recursively and read in natural order (``2.jpg`` before
+        ``10.jpg``); hidden files and files of other types are skipped. Paths are
+        read in the order given, so that they line up with a table of labels.
+    size : (height, width), default=None
+        Resize each image as it is read, which bounds memory. An image of other
+        proportions is stretched. None keeps the sizes.
+    grey : bool, default=False
+        Return the mean of R, G and B, in a third of the memory.
+    n_jobs : int, default=None
+        Number of joblib workers.
+    verbose : int, default=0
+        Show a progress bar if positive.
+
+    Returns
+    -------
+    data : :class:`~sklearn.utils.Bunch`
+        ``images``: RGB ``(n, h, w, 3)`` or grey ``(n, h, w)``; an object array of
+        ``n`` images if they differ in size or depth. ``filenames``: their paths.
+
+    Raises
+    ------
+    ValueError
+        If a file cannot be decoded. No file is ever left out silently.
+
+    Examples
+    --------
+    >>> from skpose.datasets import load_images
+    >>> data = load_images("photos", size=(240, 320))  # doctest: +SKIP
+    """
+    paths = _list_images(folder_or_paths)
+    size = None if size is None else check_size(size)
+    images = read_images(paths, size=size, grey=grey, n_jobs=n_jobs, verbose=verbose)
+    return Bunch(images=images, filenames=np.array([str(path) for path in paths]))
+
+
+def read_images(
+    paths: Sequence[Path],
+    boxes: Array | None = None,
+    *,
+    size: Size | None = None,
+    scale: float = 1.0,
+    grey: bool = False,
+    n_jobs: int | None = None,
+    verbose: int = 0,
+) -> Array:
+    """Read files, each cropped to its enlarged box or resized if that is asked for."""
+    regions: Any = [None] * len(paths)
+    if boxes is not None and size is not None:
+        regions = fit_boxes(np.asarray(boxes, dtype=np.float64), size, scale)
+    images = map_chunks(
+        partial(_read_chunk, size=size, grey=grey),
+        paths,
+        regions,
+        bounds=[*range(0, len(paths), _FILES_PER_CHUNK), len(paths)],
+        n_jobs=n_jobs,
+        verbose=verbose,
+    )
+    return _stack(images)
+
+
+def find_files(folder: StrPath) -> list[Path]:
+    """List the visible files below a folder, in natural order."""
+    folder = Path(folder).expanduser()
+    if not folder.is_dir():
+        raise FileNotFoundError(f"There is no folder '{folder}'.")
+    files = []
+    visited = set()
+    for parent, folders, names in os.walk(folder, onerror=_raise, followlinks=True):
+        visited.add(os.path.realpath(parent))
+        folders[:] = [
+            name
+            for name in folders
+            if name[0] != "." and os.path.realpath(Path(parent, name)) not in visited
+        ]
+        directory = Path(parent)
+        files += [directory / name for name in names if name[0] != "."]
+    return sorted(files, key=_natural_key)
+
+
+def _raise(error: OSError) -> None:
+    raise error
+
+
+def _natural_key(path: Path) -> tuple[list[list[Any]], str]:
+    parts = [re.split(r"([0-9]+)", part.casefold()) for part in path.parts]
+    for pieces in parts:
+        pieces[1::2] = map(int, pieces[1::2])
+    return parts, str(path)
+
+
+def _list_images(source: StrPath | Iterable[StrPath]) -> list[Path]:
+    if isinstance(source, str | os.PathLike):
+        if Path(source).expanduser().is_file():
+            return [Path(source).expanduser()]
+        paths = [p for p in find_files(source) if p.suffix.lower() in _IMAGE_SUFFIXES]
+        if not paths:
+            raise ValueError(f"There are no image files in or below '{source}'.")
+        return paths
+    paths = []
+    for index, entry in enumerate(source):
+        if not isinstance(entry, str | os.PathLike):
+            raise TypeError(
+                f"Entry {index} of the paths is {entry!r}, not a path. If they come "
+                "from a table, drop its empty rows first."
+            )
+        paths.append(Path(entry).expanduser())
+        if not paths[-1].is_file():
+            raise FileNotFoundError(f"There is no file '{entry}' (entry {index}).")
+    if not paths:
+        raise ValueError("The list of paths is empty.")
+    return paths
+
+
+def _read_chunk(
+    paths: Sequence[Path], boxes: Any, size: Size | None, grey: bool
+) -> list[Array]:
+    images = []
+    for path, box in zip(paths, boxes, strict=True):
+        bgr = _decode(path)
+        if size is not None:
+            bgr = resize(bgr, size) if box is None else crop_box(bgr, box, size)
+        if grey:
+            mean = to_grey(bgr, np.result_type(bgr.dtype, np.float32))
+            rounded = mean if bgr.dtype.kind == "f" else np.rint(mean)
+            images.append(rounded.astype(bgr.dtype))
+        else:
+            images.append(cv2.merge(cv2.split(bgr)[::-1]))
+    return images
+
+
+def _decode(path: Path) -> Array:
+    content = path.read_bytes()
+    problem = f"Cannot read the image '{path}'"
+    try:
+        if path.suffix == ".bz2":
+            content = bz2.decompress(content)
+        # The one mode that applies EXIF rotation, palettes and inks, and keeps 16 bits.
+        flags = cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH
+        image = cv2.imdecode(np.frombuffer(content, np.uint8), flags)
+    except (cv2.error, OSError, ValueError) as error:
+        raise ValueError(
+            f"{problem}: it is empty, damaged, or past the limit of {MAX_PIXELS:,} "
+            "pixels. Replace or remove it."
+        ) from error
+    if image is None:
+        raise ValueError(
+            f"{problem}: it is truncated, damaged, or in a format that OpenCV does "
+            "not decode. Save it again as JPEG or PNG, or remove it."
+        )
+    return image
+
+
+def _stack(images: list[Array]) -> Array:
+    first = images[0]
+    if all((i.shape, i.dtype) == (first.shape, first.dtype) for i in images):
+        stack = np.empty((len(images), *first.shape), first.dtype)
+    else:
+        stack = np.empty(len(images), object)
+    # Each image is released once copied, so the batch is never held twice.
+    for index in reversed(range(len(images))):
+        stack[index] = images.pop()
+    return stack

@@ -1,0 +1,129 @@
+"""Local Discriminant Embedding with self-chosen neighbourhoods."""
+
+import numpy as np
+
+from skpose._sklearn import StrOptions
+from skpose._typing import Array
+from skpose.embedding._adaptive_graphs import SIMILARITIES, adaptive_scatters
+from skpose.embedding._base import (
+    COUNT,
+    REGULARIZATION,
+    GraphEmbedding,
+    Samples,
+    break_ties,
+    eigh_descending,
+    regularize,
+)
+
+_MAX_NEWTON_STEPS = 100
+
+
+class AdaptiveLDE(GraphEmbedding):
+    """Local Discriminant Embedding with nothing to tune.
+
+    A sample's neighbours are those more similar to it than its average similarity.
+    The projection spreads neighbours of different classes and keeps neighbours of
+    the same class close (Dornaika, Bosaghzadeh and Assoum, 2013). Time is quadratic
+    and memory linear in the number of samples. See :ref:`embeddings`.
+
+    Parameters
+    ----------
+    n_components : int, default=None
+        Dimension of the embedding. None keeps the rank of the data, up to
+        ``max_components``.
+    similarity : {"heat", "cosine"}, default="heat"
+        ``exp(-d^2 / t)`` with ``t`` the mean squared distance over all pairs, or
+        ``(1 + cos) / 2`` with the angle taken at the mean of the data.
+    solver : {"eigen", "trace_ratio"}, default="eigen"
+        The paper's generalised eigenproblem (equation 13), or the orthonormal
+        projection that maximises equation 12 exactly.
+    regularization : float or "auto", default="auto"
+        Ridge added to the within-class scatter, in units of its mean eigenvalue.
+        "auto" adds 1 if that scatter is singular, and nothing otherwise.
+    max_components : int, default=None
+        Upper bound for ``n_components=None``. Unlike ``n_components``, it may
+        exceed the rank.
+
+    Attributes
+    ----------
+    components_ : ndarray of shape (n_components, n_features)
+        The projection, the transpose of the paper's A.
+    eigenvalues_ : ndarray of shape (n_components,)
+        Ratio of between-class to within-class scatter along each component,
+        descending.
+    mean_ : ndarray of shape (n_features,)
+        Mean of the training data.
+    n_components_ : int
+        Dimension of the embedding.
+
+    Notes
+    -----
+    The paper leaves ``t`` open, and needs a PCA first where the scatter is singular.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_digits
+    >>> from skpose import AdaptiveLDE
+    >>> X, y = load_digits(return_X_y=True)
+    >>> AdaptiveLDE(n_components=9).fit_transform(X, y).shape
+    (1797, 9)
+    """
+
+    _parameter_constraints = {
+        **GraphEmbedding._parameter_constraints,
+        "similarity": [StrOptions(set(SIMILARITIES))],
+        "solver": [StrOptions({"eigen", "trace_ratio"})],
+        "regularization": REGULARIZATION,
+        "max_components": [COUNT, None],
+    }
+
+    def __init__(
+        self,
+        n_components: int | None = None,
+        *,
+        similarity: str = "heat",
+        solver: str = "eigen",
+        regularization: float | str = "auto",
+        max_components: int | None = None,
+    ) -> None:
+        self.n_components = n_components
+        self.similarity = similarity
+        self.solver = solver
+        self.regularization = regularization
+        self.max_components = max_components
+
+    def _count_components(self, rank: int) -> int:
+        if self.n_components is None and self.max_components is not None:
+            return min(rank, self.max_components)
+        return super()._count_components(rank)
+
+    def _scatters(self, samples: Samples) -> tuple[Array, Array]:
+        return adaptive_scatters(samples, self.similarity)
+
+    def _solve(
+        self, between: Array, within: Array, samples: Samples, n_components: int
+    ) -> tuple[Array, Array]:
+        if self.solver == "eigen":
+            return super()._solve(between, within, samples, n_components)
+        within = regularize(within, samples, self.regularization)
+        return maximize_trace_ratio(break_ties(between, samples), within, n_components)
+
+
+def maximize_trace_ratio(
+    between: Array, within: Array, n_components: int
+) -> tuple[Array, Array]:
+    """Maximise J = trace(A^T S_b A) / trace(A^T S_w A) over orthonormal A (equation 12).
+
+    At the optimum the top eigenvalues of S_b - J S_w sum to zero. Each round is a
+    Newton step towards that root, and J only rises.
+    """
+    ratio = 0.0
+    for _ in range(_MAX_NEWTON_STEPS):
+        vectors = eigh_descending(between - ratio * within)[1][:, :n_components]
+        j_hete = np.einsum("ij,ij->j", vectors, between @ vectors)
+        j_homo = np.einsum("ij,ij->j", vectors, within @ vectors)
+        previous, ratio = ratio, j_hete.sum() / j_homo.sum()
+        if ratio <= previous * (1 + 1e-12):
+            break
+    order = np.argsort(-j_hete / j_homo, kind="stable")
+    return (j_hete / j_homo)[order], vectors[:, order]

@@ -1,0 +1,214 @@
+"""Local Discriminant Embedding with built-in cross-validation."""
+
+from collections.abc import Sequence
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from joblib import Parallel, delayed
+from numpy.typing import ArrayLike
+from scipy.stats import rankdata
+from sklearn.model_selection import ParameterGrid
+from sklearn.utils.validation import check_consistent_length
+
+from skpose._labels import inner_folds
+from skpose._sklearn import fit_context
+from skpose._threads import one_blas_thread
+from skpose._typing import Array
+from skpose.embedding._base import (
+    COUNT,
+    REGULARIZATION,
+    GraphEmbedding,
+    Samples,
+    reduce_samples,
+    regularize,
+    solve_generalized,
+    whitener,
+)
+from skpose.embedding._lde import heat_scatters, lde_scatters
+
+_BLOCK_VALUES = 2**17
+_MIN_BLOCK_ROWS = 32
+
+
+class LDECV(GraphEmbedding):
+    """:class:`LDE` with its sizes chosen by cross-validated 1-NN accuracy.
+
+    The scores are those of a grid search over ``LDE`` and a nearest-neighbour
+    classifier, but each fold needs one neighbour search for the whole grid, and one
+    eigenproblem for all dimensions. See :ref:`embeddings`.
+
+    Parameters
+    ----------
+    n_components : int or sequence of int, default=(10, 20, 40)
+        Dimensions to try. They are clipped to the rank of the data.
+    k1 : int or sequence of int, default=(5, 10, 20)
+        Numbers of within-class neighbours to try.
+    k2 : int or sequence of int, default=(5, 20, 80)
+        Numbers of between-class neighbours to try.
+    cv : int, splitter or iterable of splits, default=5
+        An integer means ``GroupKFold`` if ``fit`` gets ``groups``, and otherwise
+        ``StratifiedKFold``, with fewer folds if the data has too few for that.
+    regularization : float or "auto", default="auto"
+        As in :class:`LDE`.
+    n_jobs : int, default=None
+        Number of folds that are scored in parallel, each on one BLAS thread.
+
+    Attributes
+    ----------
+    best_params_ : dict
+        The best ``k1``, ``k2`` and ``n_components``; the first of equals.
+    best_score_ : float
+        Their mean accuracy over the folds.
+    best_index_ : int
+        Their position in ``cv_results_``.
+    cv_results_ : dict
+        Parameters, test scores and ranks, keyed and ordered as in ``GridSearchCV``.
+    components_ : ndarray of shape (n_components, n_features)
+        The projection, refitted on all the data.
+    eigenvalues_ : ndarray of shape (n_components,)
+        As in :class:`LDE`.
+    mean_ : ndarray of shape (n_features,)
+        Mean of the training data.
+    n_components_ : int
+        Dimension of the embedding.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_digits
+    >>> from skpose import LDECV
+    >>> X, y = load_digits(return_X_y=True)
+    >>> search = LDECV(n_components=(2, 20), k1=5, k2=(5, 20)).fit(X, y)
+    >>> search.best_params_["n_components"]
+    20
+    """
+
+    _parameter_constraints = {
+        "n_components": [COUNT, "array-like"],
+        "k1": [COUNT, "array-like"],
+        "k2": [COUNT, "array-like"],
+        "cv": ["cv_object"],
+        "regularization": REGULARIZATION,
+        "n_jobs": [Integral, None],
+    }
+    # Like GroupKFold, it asks for groups by default: ignoring them would leak people.
+    __metadata_request__fit = {"groups": True}
+
+    def __init__(
+        self,
+        *,
+        n_components: int | Sequence[int] = (10, 20, 40),
+        k1: int | Sequence[int] = (5, 10, 20),
+        k2: int | Sequence[int] = (5, 20, 80),
+        cv: Any = 5,
+        regularization: float | str = "auto",
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_components = n_components
+        self.k1 = k1
+        self.k2 = k2
+        self.cv = cv
+        self.regularization = regularization
+        self.n_jobs = n_jobs
+
+    @fit_context(prefer_skip_nested_validation=True)
+    def fit(
+        self, X: ArrayLike, y: ArrayLike | None = None, groups: ArrayLike | None = None
+    ) -> Self:
+        """Score the grid, then learn the projection with the best sizes.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            Training data.
+        y : array-like of shape (n_samples,) or (n_samples, n_columns)
+            Each distinct value, or each distinct row, is a class.
+        groups : array-like of shape (n_samples,), default=None
+            The person in each sample. Nobody is then on both sides of a fold.
+
+        Returns
+        -------
+        self : object
+            The fitted embedding.
+        """
+        X, labels = self._validate_training(X, y)
+        check_consistent_length(X, groups)
+        samples = reduce_samples(X, labels)
+        grid = {
+            "k1": _check_grid(self.k1, "k1"),
+            "k2": _check_grid(self.k2, "k2"),
+            "n_components": _check_grid(self.n_components, "n_components", samples.rank),
+        }
+        scores = Parallel(self.n_jobs, prefer="threads")(
+            delayed(_score_fold)(X, labels, train, test, grid, self.regularization)
+            for train, test in inner_folds(self.cv, X, labels, groups)
+        )
+        self.cv_results_ = _tabulate(list(ParameterGrid(grid)), np.array(scores))
+        self.best_index_ = int(self.cv_results_["rank_test_score"].argmin())
+        self.best_params_ = self.cv_results_["params"][self.best_index_]
+        self.best_score_ = float(self.cv_results_["mean_test_score"][self.best_index_])
+        return self._embed(samples, self.best_params_["n_components"])
+
+    def _scatters(self, samples: Samples) -> tuple[Array, Array]:
+        return lde_scatters(samples, self.best_params_["k1"], self.best_params_["k2"])
+
+
+def _check_grid(values: Any, name: str, limit: int | None = None) -> list[int]:
+    grid = np.atleast_1d(values)
+    if grid.ndim != 1 or grid.size == 0 or grid.dtype.kind not in "iu" or grid.min() < 1:
+        raise ValueError(
+            f"{name} must be a positive integer or a sequence of them; got {values!r}."
+        )
+    return list(dict.fromkeys(grid.clip(1, limit).tolist()))
+
+
+@one_blas_thread
+def _score_fold(
+    X: Array,
+    labels: Array,
+    train: Array,
+    test: Array,
+    grid: dict[str, list[int]],
+    regularization: float | str,
+) -> Array:
+    """Return the 1-NN accuracy of each candidate, in ``ParameterGrid`` order."""
+    samples = reduce_samples(X[train], labels[train])
+    known_labels = np.sort(labels[train])
+    queries = (X[test] - samples.mean) @ samples.axes
+    betweens = heat_scatters(samples, grid["k2"], same_class=False)
+    scores = []
+    for within in heat_scatters(samples, grid["k1"], same_class=True):
+        whiten = whitener(regularize(within, samples, regularization))
+        for between in betweens:
+            vectors = solve_generalized(between, whiten, samples)[1]
+            vectors = vectors[:, : max(grid["n_components"])]
+            known, unknown = samples.coordinates @ vectors, queries @ vectors
+            for dimension in grid["n_components"]:
+                nearest = _nearest(unknown[:, :dimension], known[:, :dimension])
+                scores.append(np.mean(known_labels[nearest] == labels[test]))
+    return np.array(scores)
+
+
+def _nearest(queries: Array, known: Array) -> Array:
+    # The nearest x maximises q.x - |x|^2 / 2, which is one matrix product.
+    left = np.column_stack([queries, np.ones(len(queries))])
+    right = np.column_stack([known, -np.einsum("ij,ij->i", known, known) / 2])
+    step = max(_BLOCK_VALUES // len(known), _MIN_BLOCK_ROWS)
+    blocks = np.split(left, range(step, len(left), step))
+    return np.concatenate([(block @ right.T).argmax(axis=1) for block in blocks])
+
+
+def _tabulate(candidates: list[dict[str, int]], scores: Array) -> dict[str, Any]:
+    """Lay out scores of shape (n_folds, n_candidates) as ``GridSearchCV`` does."""
+    means = np.ascontiguousarray(scores.T).mean(axis=1)
+    return {
+        **{
+            f"param_{name}": np.array([candidate[name] for candidate in candidates])
+            for name in candidates[0]
+        },
+        "params": candidates,
+        **{f"split{fold}_test_score": row for fold, row in enumerate(scores)},
+        "mean_test_score": means,
+        "std_test_score": scores.std(axis=0),
+        "rank_test_score": rankdata(-means, method="min").astype(np.int32),
+    }

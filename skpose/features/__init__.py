@@ -1,0 +1,7 @@
+"""Steps that turn images into rows of features."""
+
+from skpose.features._contourlet import ContourletFeatures
+from skpose.features._pixel import LoGFeatures, PixelFeatures
+from skpose.features._wavelet import WaveletFeatures
+
+__all__ = ["ContourletFeatures", "LoGFeatures", "PixelFeatures", "WaveletFeatures"]

@@ -1,0 +1,145 @@
+"""What every feature step shares."""
+
+from abc import ABCMeta, abstractmethod
+from collections.abc import Iterable
+from functools import partial
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+from sklearn.base import TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from skpose._intake import ImageEstimator, check_size
+from skpose._pixels import crop_margin, float_dtype, grey_stack, standardize
+from skpose._sklearn import Interval, check_feature_names_in, fit_context
+from skpose._typing import Array, Images, Size
+
+
+class ImageFeatures(TransformerMixin, ImageEstimator, metaclass=ABCMeta):
+    """Crop, resize and standardise grey images; a subclass describes them."""
+
+    _parameter_constraints = {
+        **ImageEstimator._parameter_constraints,
+        "size": ["array-like", None],
+        "center_crop": [Interval(Real, 0, 1, closed="right")],
+        "normalize": ["boolean"],
+    }
+
+    size: Size | None
+    center_crop: float
+    normalize: bool
+
+    @fit_context(prefer_skip_nested_validation=True)
+    def fit(self, X: Any, y: ArrayLike | None = None) -> Self:
+        """Check the images and the parameters. Nothing is learnt from the pixels.
+
+        Parameters
+        ----------
+        X : array-like or list of images
+            Images in any form that :ref:`conventions` lists.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        self : object
+            The fitted step.
+        """
+        images = self._validate_images(X, reset=True)
+        keeps_size = self.size is None
+        self.size_ = self._common_size(images) if keeps_size else check_size(self.size)
+        self._prepare()
+        return self
+
+    def transform(self, X: Any) -> Array:
+        """Describe each image by one row of features.
+
+        Parameters
+        ----------
+        X : array-like or list of images
+            Images in any form that :ref:`conventions` lists.
+
+        Returns
+        -------
+        features : ndarray of shape (n_images, n_features_out)
+            float32 for pixels of up to 16 bits and for float32, otherwise float64.
+        """
+        check_is_fitted(self, "size_")
+        images = self._validate_images(X, reset=False)
+        if self.size is None and (size := self._common_size(images)) != self.size_:
+            raise ValueError(
+                f"X gives images of size {size}, but {type(self).__name__} was fitted "
+                f"on {self.size_} with size=None. Set size=(height, width) to resize."
+            )
+        describe = partial(self._describe, dtype=float_dtype(images))
+        return self._map_images(describe, images)
+
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> Array:
+        """Name the output features.
+
+        Parameters
+        ----------
+        input_features : array-like of str, default=None
+            Only checked against the names seen in ``fit``.
+
+        Returns
+        -------
+        names : ndarray of str objects
+            One name per column of the output.
+        """
+        check_is_fitted(self, "size_")
+        check_feature_names_in(self, input_features, generate_names=False)
+        return np.array(list(self._feature_names()), dtype=object)
+
+    def _prepare(self) -> None:
+        """Check the parameters against ``size_`` and build what depends on it."""
+
+    @abstractmethod
+    def _extract(self, grey: Array) -> Array:
+        """Turn a float stack ``(n, *size_)``, free to overwrite, into rows."""
+
+    @abstractmethod
+    def _feature_names(self) -> Iterable[str]:
+        """Name the columns of ``_extract``."""
+
+    def _describe(self, images: Images, dtype: DTypeLike) -> Array:
+        return self._extract(self._grey(images, dtype, self.center_crop))
+
+    def _grey(self, images: Images, dtype: DTypeLike, center_crop: float) -> Array:
+        grey = grey_stack(images, self.size_, dtype, center_crop)
+        return standardize(grey) if self.normalize else grey
+
+    def _common_size(self, images: Images) -> Size:
+        distinct = images if isinstance(images, list) else images[:1]
+        sizes = sorted({image.shape[:2] for image in distinct})
+        if len(sizes) > 1:
+            raise ValueError(
+                f"The images differ in size ({sizes[0]}, {sizes[-1]}), so size=None "
+                "cannot keep it. Set size=(height, width)."
+            )
+        height, width = (
+            side - 2 * crop_margin(side, self.center_crop) for side in sizes[0]
+        )
+        return height, width
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+
+def position_names(prefix: str, shape: tuple[int, ...]) -> list[str]:
+    """Name each position of a 2-D array, in the order in which it is flattened."""
+    return [f"{prefix}_r{row}_c{column}" for row, column in np.ndindex(shape)]
+
+
+def join_bands(bands: list[Array]) -> Array:
+    """Flatten stacks ``(n, h, w)`` side by side, copying each only once."""
+    ends = np.cumsum([band[0].size for band in bands])
+    rows = np.empty((len(bands[0]), ends[-1]), bands[0].dtype)
+    for band, columns in zip(bands, np.split(rows, ends[:-1], axis=1), strict=True):
+        columns.reshape(band.shape)[:] = band
+    return rows

@@ -1,0 +1,147 @@
+"""Contourlet coefficients as features."""
+
+from collections.abc import Iterator, Sequence
+from numbers import Integral
+
+import numpy as np
+
+from skpose._intake import check_size
+from skpose._pixels import resize
+from skpose._sklearn import StrOptions
+from skpose._typing import Array, Size
+from skpose.contourlet._sizes import band_shapes, check_levels, check_splittable
+from skpose.contourlet._transform import FILTER_CONSTRAINTS, analyze
+from skpose.features._base import ImageFeatures, join_bands, position_names
+
+
+class ContourletFeatures(ImageFeatures):
+    """Bands of the contourlet transform.
+
+    The defaults give the 2760 features of "Robust Head Pose Estimation Using
+    Contourlet Transform": the four 30x23 bands. See :ref:`contourlets`.
+
+    Parameters
+    ----------
+    size : (height, width) or None, default=(120, 90)
+        Size to which images are resized. None keeps their size.
+    levels : sequence of int, default=(0, 1)
+        Directional depth per scale, coarse to fine, as in
+        :func:`~skpose.contourlet.decompose`.
+    pyramid : {"9-7", "5-3"}, default="9-7"
+        Filters of the multiscale stage.
+    directional : {"pkva", "cd", "haar"}, default="pkva"
+        Filters of the directional stage.
+    scales : sequence of int or "all", default=(0, 1)
+        Scales to keep: 0 is the lowpass, 1 the coarsest bands and ``len(levels)``
+        the finest. The others are not computed.
+    output : {"coefficients", "magnitude", "energy"}, default="coefficients"
+        The coefficients, their absolute values, or their root mean square in each
+        cell of ``pool``. The lowpass keeps its sign, and is averaged in each cell.
+    pool : (rows, columns), default=(8, 8)
+        Cells per band for ``output="energy"``, at most one per coefficient.
+    center_crop : float, default=1.0
+        Share of the height and width that is kept, around the centre.
+    normalize : bool, default=True
+        Give each image zero mean and unit variance first, so that brightness and
+        dtype do not matter.
+    image_shape : tuple of int, default=None
+        Shape of one image, needed only when ``X`` holds flattened rows.
+    n_jobs : int, default=None
+        Number of joblib workers. None means 1, outside a joblib context.
+    verbose : int, default=0
+        Show a progress bar if positive.
+
+    Attributes
+    ----------
+    size_ : (height, width)
+        Size at which images are described.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from skpose.features import ContourletFeatures
+    >>> images = np.random.default_rng(0).random((2, 128, 128))
+    >>> features = ContourletFeatures().fit(images)
+    >>> features.transform(images).shape
+    (2, 2760)
+    >>> features.get_feature_names_out()[[0, -1]]
+    array(['scale0_band0_r0_c0', 'scale1_band2_r29_c22'], dtype=object)
+    """
+
+    _parameter_constraints = {
+        **ImageFeatures._parameter_constraints,
+        **FILTER_CONSTRAINTS,
+        "levels": ["array-like"],
+        "scales": ["array-like", StrOptions({"all"})],
+        "output": [StrOptions({"coefficients", "magnitude", "energy"})],
+        "pool": ["array-like"],
+    }
+
+    def __init__(
+        self,
+        *,
+        size: Size | None = (120, 90),
+        levels: Sequence[int] = (0, 1),
+        pyramid: str = "9-7",
+        directional: str = "pkva",
+        scales: Sequence[int] | str = (0, 1),
+        output: str = "coefficients",
+        pool: Size = (8, 8),
+        center_crop: float = 1.0,
+        normalize: bool = True,
+        image_shape: Sequence[int] | None = None,
+        n_jobs: int | None = None,
+        verbose: int = 0,
+    ) -> None:
+        self.size = size
+        self.levels = levels
+        self.pyramid = pyramid
+        self.directional = directional
+        self.scales = scales
+        self.output = output
+        self.pool = pool
+        self.center_crop = center_crop
+        self.normalize = normalize
+        self.image_shape = image_shape
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def _prepare(self) -> None:
+        levels = check_levels(self.levels)
+        check_splittable(self.size_, levels, self.directional)
+        check_size(self.pool, "pool")
+        available = range(len(levels) + 1)
+        scales = available if isinstance(self.scales, str) else self.scales
+        if len(scales) == 0 or not all(
+            isinstance(scale, Integral) and scale in available for scale in scales
+        ):
+            raise ValueError(
+                f"With levels={levels}, scales must list integers from 0 (the lowpass) "
+                f"to {len(levels)} (the finest bands); got {self.scales!r}."
+            )
+        self._scales = sorted(set(scales))
+
+    def _extract(self, grey: Array) -> Array:
+        bands = analyze(grey, self.levels, self.pyramid, self.directional, self._scales)
+        return join_bands(
+            [self._summarize(band, scale) for scale in self._scales for band in bands[scale]]
+        )
+
+    def _summarize(self, band: Array, scale: int) -> Array:
+        if self.output != "energy":
+            return np.abs(band) if self.output == "magnitude" and scale else band
+        cells = self._output_shape(band.shape[1:])
+        means = np.stack([resize(image, cells) for image in (band**2 if scale else band)])
+        return np.sqrt(means) if scale else means
+
+    def _output_shape(self, shape: Size) -> Size:
+        if self.output != "energy":
+            return shape
+        return min(shape[0], self.pool[0]), min(shape[1], self.pool[1])
+
+    def _feature_names(self) -> Iterator[str]:
+        shapes = band_shapes(self.size_, self.levels)
+        for scale in self._scales:
+            for band, shape in enumerate(shapes[scale]):
+                prefix = f"scale{scale}_band{band}"
+                yield from position_names(prefix, self._output_shape(shape))

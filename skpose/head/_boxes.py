@@ -1,0 +1,116 @@
+"""Crops from boxes that the caller already has."""
+
+from collections.abc import Sequence
+from functools import partial
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from skpose._intake import check_images, check_size, map_images
+from skpose._pixels import crop_box
+from skpose._sklearn import Interval, validate_params
+from skpose._typing import Array, Images, Size
+
+
+@validate_params(
+    {
+        "size": ["array-like"],
+        "scale": [Interval(Real, 0, None, closed="neither")],
+        "image_shape": ["array-like", None],
+        "n_jobs": [Integral, None],
+        "verbose": ["verbose"],
+    },
+    prefer_skip_nested_validation=True,
+)
+def crop_boxes(
+    images: Any,
+    boxes: ArrayLike,
+    *,
+    size: Size = (128, 128),
+    scale: float = 1.0,
+    image_shape: Sequence[int] | None = None,
+    n_jobs: int | None = None,
+    verbose: int = 0,
+) -> Images:
+    """Cut one box out of each image, without distorting it.
+
+    Each box grows about its centre to the proportions of ``size``. Where it leaves
+    the frame, the frame's edge is repeated.
+
+    Parameters
+    ----------
+    images : array-like or list of images
+        Images in any form that :ref:`conventions` lists.
+    boxes : array-like of shape (n_images, 4)
+        ``(x, y, width, height)`` in pixels from the top-left corner.
+    size : (height, width), default=(128, 128)
+        Size of the crops.
+    scale : float, default=1.0
+        Factor by which each box is enlarged. 1.8 turns a face into a whole head.
+    image_shape : tuple of int, default=None
+        Shape of one image, needed only when ``images`` holds flattened rows.
+    n_jobs : int, default=None
+        Number of joblib workers.
+    verbose : int, default=0
+        Show a progress bar if positive.
+
+    Returns
+    -------
+    crops : ndarray of shape (n_images, height, width[, channels])
+        With the images' dtype and channels; a list if those differ between images.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from skpose.head import crop_boxes
+    >>> frames = np.zeros((2, 240, 320, 3), np.uint8)
+    >>> crop_boxes(frames, [[100, 50, 80, 100], [-10, 0, 60, 60]], size=(64, 64)).shape
+    (2, 64, 64, 3)
+    """
+    images = check_images(images, image_shape)
+    size = check_size(size)
+    boxes = fit_boxes(_check_boxes(boxes, images), size, scale)
+    uniform = not isinstance(images, list) or is_uniform(images)
+    crop = partial(_crop_chunk, size=size, stack=uniform)
+    return map_images(crop, images, boxes, n_jobs=n_jobs, verbose=verbose)
+
+
+def fit_boxes(boxes: Array, size: Size, scale: float) -> Array:
+    """Grow boxes ``(..., 4)`` about their centres to the shape of ``size``, then scale."""
+    centers = boxes[..., :2] + boxes[..., 2:] / 2
+    proportions = np.array(size[::-1])
+    sides = scale * proportions * (boxes[..., 2:] / proportions).max(-1, keepdims=True)
+    return np.concatenate([centers - sides / 2, sides], axis=-1)
+
+
+def is_uniform(images: list[Array]) -> bool:
+    """Tell whether crops of these images would stack: same dtype and channels."""
+    return len({(image.dtype, image.shape[2:]) for image in images}) == 1
+
+
+def _crop_chunk(images: Images, boxes: Array, size: Size, stack: bool) -> Images:
+    crops = [crop_box(*pair, size) for pair in zip(images, boxes, strict=True)]
+    return np.stack(crops) if stack else crops
+
+
+def _check_boxes(boxes: ArrayLike, images: Images) -> Array:
+    boxes = np.asarray(boxes, dtype=np.float64)
+    if boxes.shape != (len(images), 4):
+        raise ValueError(
+            f"boxes must have shape ({len(images)}, 4), one (x, y, width, height) per "
+            f"image; got {boxes.shape}."
+        )
+    frames = np.array([image.shape[1::-1] for image in images])
+    corners, sides = boxes[:, :2], boxes[:, 2:]
+    valid = np.isfinite(boxes).all(axis=1) & (sides > 0).all(axis=1)
+    valid[valid] = ((corners < frames) & (corners > -sides))[valid].all(axis=1)
+    if not valid.all():
+        index = valid.argmin()
+        raise ValueError(
+            f"boxes[{index}] is {boxes[index].tolist()}, but a box is (x, y, width, "
+            "height) in pixels, with positive sides, and must overlap its image "
+            f"({frames[index][0]} wide, {frames[index][1]} high)."
+        )
+    return boxes

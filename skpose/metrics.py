@@ -1,0 +1,234 @@
+"""Angle errors, and scorers for model selection.
+
+A prediction of NaN means that no face was found. It counts as an error of
+``NAN_PENALTY`` degrees and never as exact, so that a search neither breaks on it nor
+prefers a model that abstains. Angles are compared as plain numbers, without wrapping
+around at 360.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.metrics import make_scorer
+from sklearn.utils.validation import check_array
+
+from skpose._typing import Array
+
+__all__ = [
+    "NAN_PENALTY",
+    "angle_errors",
+    "exact_rate",
+    "make_angle_scorer",
+    "mean_angle_error",
+    "snap_angles",
+]
+
+#: Degrees charged for a NaN: no less than answering "frontal" can ever cost.
+NAN_PENALTY = 90.0
+
+_COLUMNS = {"yaw": 0, "pitch": 1}
+
+
+def angle_errors(
+    y_true: ArrayLike, y_pred: ArrayLike, *, nan_penalty: float = NAN_PENALTY
+) -> Array:
+    """Return the absolute error of each prediction.
+
+    Parameters
+    ----------
+    y_true, y_pred : array-like of shape (n_samples,) or (n_samples, n_angles)
+        True and predicted angles.
+    nan_penalty : float, default=90.0
+        Error charged where ``y_pred`` is NaN.
+
+    Returns
+    -------
+    errors : ndarray with the shape of ``y_true``
+        Absolute errors.
+
+    Examples
+    --------
+    >>> from skpose.metrics import angle_errors
+    >>> angle_errors([0, 15, 30], [5, 15, float("nan")])
+    array([ 5.,  0., 90.])
+    """
+    y_true, y_pred = _check_angles(y_true, y_pred)
+    return np.where(np.isnan(y_pred), nan_penalty, np.abs(y_pred - y_true))
+
+
+def mean_angle_error(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    sample_weight: ArrayLike | None = None,
+    nan_penalty: float = NAN_PENALTY,
+) -> Any:
+    """Return the mean absolute error of each angle.
+
+    Parameters
+    ----------
+    y_true, y_pred : array-like of shape (n_samples,) or (n_samples, n_angles)
+        True and predicted angles.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Weight of each sample.
+    nan_penalty : float, default=90.0
+        Error charged where ``y_pred`` is NaN.
+
+    Returns
+    -------
+    error : float, or ndarray of shape (n_angles,)
+        One value per column of ``y_true``.
+
+    Examples
+    --------
+    >>> from skpose.metrics import mean_angle_error
+    >>> mean_angle_error([[0, 0], [30, 15]], [[10, 0], [30, 0]])
+    array([5. , 7.5])
+    """
+    return _average(angle_errors(y_true, y_pred, nan_penalty=nan_penalty), sample_weight)
+
+
+def exact_rate(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    grid: ArrayLike | None = None,
+    sample_weight: ArrayLike | None = None,
+) -> Any:
+    """Return, for each angle, the share of predictions in the right class.
+
+    Parameters
+    ----------
+    y_true, y_pred : array-like of shape (n_samples,) or (n_samples, n_angles)
+        True and predicted angles.
+    grid : array-like, default=None
+        The classes to which continuous predictions are first moved, as in
+        :func:`snap_angles`. With None, they are compared as they are.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Weight of each sample.
+
+    Returns
+    -------
+    rate : float, or ndarray of shape (n_angles,)
+        Between 0 and 1, one value per column of ``y_true``.
+
+    Examples
+    --------
+    >>> from skpose.metrics import exact_rate
+    >>> exact_rate([0, 15, 30, 30], [2, 14, 21, 31], grid=[0, 15, 30])
+    0.75
+    """
+    y_true, y_pred = _check_angles(y_true, y_pred)
+    if grid is not None:
+        y_pred = snap_angles(y_pred, grid)
+    return _average(np.isclose(y_pred, y_true, rtol=1e-6, atol=1e-9), sample_weight)
+
+
+def snap_angles(angles: ArrayLike, grid: ArrayLike) -> Array:
+    """Move each angle to the nearest value of a grid. NaN stays NaN.
+
+    Parameters
+    ----------
+    angles : array-like of shape (n_samples,) or (n_samples, n_angles)
+        Continuous angles.
+    grid : array-like of shape (n_values,) or (n_values, n_angles)
+        The allowed values, for all columns or for each. They may repeat, so the
+        training labels will do. Of two equally near values the lower is taken.
+
+    Returns
+    -------
+    snapped : ndarray with the shape of ``angles``
+        Values of the grid.
+
+    Examples
+    --------
+    >>> from skpose.metrics import snap_angles
+    >>> snap_angles([-40, 8, 100], grid=[-30, 0, 15, 60])
+    array([-30.,  15.,  60.])
+    """
+    angles = np.asarray(angles, dtype=np.float64)
+    if np.ndim(grid) == 0:
+        raise ValueError(
+            f"grid must list the allowed angles, as in range(-90, 91, 15); got {grid!r}."
+        )
+    grid = check_array(grid, ensure_2d=False, dtype=np.float64, input_name="grid")
+    if grid.ndim == 2:
+        if grid.shape[1:] != angles.shape[1:]:
+            raise ValueError(
+                f"grid has shape {grid.shape} and angles {angles.shape}. Give one grid "
+                "column per angle, or a 1-D grid."
+            )
+        return np.column_stack(list(map(snap_angles, angles.T, grid.T)))
+    values = np.unique(grid)
+    nearest = values[np.searchsorted((values[:-1] + values[1:]) / 2, angles)]
+    return np.where(np.isnan(angles), np.nan, nearest)
+
+
+def make_angle_scorer(
+    metric: str = "error", *, angle: str | int | None = None, **options: Any
+) -> Any:
+    """Make a scorer for ``GridSearchCV`` or ``cross_validate``. Higher is better.
+
+    Parameters
+    ----------
+    metric : {"error", "exact"}, default="error"
+        The negated :func:`mean_angle_error`, or :func:`exact_rate`.
+    angle : {"yaw", "pitch"} or int, default=None
+        The column to score. None averages over the columns.
+    **options : dict
+        Passed to the metric: ``nan_penalty`` or ``grid``.
+
+    Returns
+    -------
+    scorer : callable
+        ``scorer(estimator, X, y)`` returns a float.
+
+    Examples
+    --------
+    >>> from skpose.metrics import make_angle_scorer
+    >>> scoring = {angle: make_angle_scorer(angle=angle) for angle in ("yaw", "pitch")}
+    """
+    if metric not in ("error", "exact"):
+        raise ValueError(f"metric must be 'error' or 'exact'; got {metric!r}.")
+    if isinstance(angle, str) and angle not in _COLUMNS:
+        raise ValueError(f"angle must be 'yaw', 'pitch' or a column; got {angle!r}.")
+    return make_scorer(
+        _angle_score,
+        greater_is_better=metric == "exact",
+        metric=mean_angle_error if metric == "error" else exact_rate,
+        column=_COLUMNS[angle] if isinstance(angle, str) else angle,
+        **options,
+    )
+
+
+def _angle_score(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    metric: Any,
+    column: int | None,
+    sample_weight: ArrayLike | None = None,
+    **options: Any,
+) -> float:
+    values = np.atleast_1d(metric(y_true, y_pred, sample_weight=sample_weight, **options))
+    if column is not None and column >= len(values):
+        raise ValueError(f"Cannot score column {column}: y has only {len(values)}.")
+    return float(values.mean() if column is None else values[column])
+
+
+def _average(values: Array, sample_weight: ArrayLike | None) -> Any:
+    means = np.average(values, axis=0, weights=sample_weight)
+    return means if means.ndim else float(means)
+
+
+def _check_angles(y_true: Any, y_pred: Any) -> tuple[Array, Array]:
+    checks = {"ensure_2d": False, "dtype": np.float64}
+    y_true = check_array(y_true, input_name="y_true", **checks)
+    y_pred = check_array(y_pred, ensure_all_finite="allow-nan", input_name="y_pred", **checks)
+    if len(y_true) != len(y_pred) or y_true.size != y_pred.size:
+        raise ValueError(
+            f"y_true has shape {y_true.shape} but y_pred has {y_pred.shape}. For a "
+            "model that gives yaw alone, pass angles[:, 0]."
+        )
+    return y_true, y_pred.reshape(y_true.shape)

@@ -1,0 +1,44 @@
+import os
+
+# Set before SciPy loads, or scikit-learn skips its array API check.
+os.environ["SCIPY_ARRAY_API"] = "1"
+
+import cv2
+import matplotlib
+import pytest
+from hypothesis import settings
+
+from skpose.datasets import fetch_pointing04
+
+matplotlib.use("Agg")
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30)
+settings.load_profile("seeded")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("cascade") and not hasattr(cv2, "CascadeClassifier"):
+        pytest.skip("this OpenCV has no cascades")
+
+
+def _pointing04(crop):
+    """Skip without the database, unless SKPOSE_DATA promises that it is there."""
+    try:
+        data = fetch_pointing04(download_if_missing=False, crop=crop, n_jobs=2)
+    except FileNotFoundError:
+        if os.environ.get("SKPOSE_DATA"):
+            raise
+        pytest.skip("set SKPOSE_DATA to the folder that holds pointing04")
+    data.images.flags.writeable = False
+    return data
+
+
+@pytest.fixture(scope="session")
+def pointing():
+    """The default crops of Pointing'04."""
+    return _pointing04(crop=True)
+
+
+@pytest.fixture(scope="session")
+def pointing_frames():
+    """The whole RGB frames of Pointing'04."""
+    return _pointing04(crop=False)
