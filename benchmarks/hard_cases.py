@@ -41,7 +41,9 @@ def clutter(photos: list[NDArray], rng: np.random.Generator) -> NDArray:
     return cv2.GaussianBlur(scene, (0, 0), rng.uniform(0.5, 3))
 
 
-def make_hard_cases(frames: NDArray, faces: NDArray, seed: int = 0) -> tuple[NDArray, NDArray]:
+def make_hard_cases(
+    frames: NDArray, faces: NDArray, seed: int = 0
+) -> tuple[NDArray, NDArray]:
     """Return the composites, and the centre and height of each face in them."""
     rng = np.random.default_rng(seed)
     photos = load_sample_images().images
@@ -51,12 +53,18 @@ def make_hard_cases(frames: NDArray, faces: NDArray, seed: int = 0) -> tuple[NDA
         target = SIDE * rng.uniform(0.3, 0.7, 2)
         move = cv2.getRotationMatrix2D(center.tolist(), rng.uniform(-30, 30), scale)
         move[:, 2] += target - center
-        offsets = (np.indices(frame.shape[:2]).T - center[::-1]).swapaxes(0, 1) / face[3]
+        offsets = (np.indices(frame.shape[:2]).T - center[::-1]).swapaxes(0, 1) / face[
+            3
+        ]
         light = np.exp(np.tanh(2 * offsets @ rng.normal(0, 0.6, 2)) / 2)[..., None]
         lit = (frame / 255) ** rng.uniform(0.7, 1.5) * light * rng.uniform(0.8, 1.1, 3)
         opacity = cut_out(frame, face)
-        layer = cv2.warpAffine(np.dstack([255 * lit * opacity, opacity]), move, (SIDE, SIDE))
+        layer = cv2.warpAffine(
+            np.dstack([255 * lit * opacity, opacity]), move, (SIDE, SIDE)
+        )
         image = layer[..., :3] + (1 - layer[..., 3:]) * clutter(photos, rng)
-        images.append((image + rng.normal(0, 3, image.shape)).clip(0, 255).astype(np.uint8))
+        images.append(
+            (image + rng.normal(0, 3, image.shape)).clip(0, 255).astype(np.uint8)
+        )
         places.append([*target, scale * face[3]])
     return np.stack(images), np.array(places)

@@ -1,4 +1,4 @@
-"""Image intake: turn any accepted ``X`` into validated images and map work over them."""
+"""Image intake: turn any accepted ``X`` into valid images, and map work over them."""
 
 import math
 import os
@@ -72,7 +72,7 @@ def check_images(
         X = np.asanyarray(X)
         if X.ndim == 0:
             raise ValueError(
-                f"X must be an array or a list of images; got {type(X.item()).__name__}."
+                f"X must be an array or list of images, not {type(X.item()).__name__}."
             )
     if len(X) == 0:
         raise ValueError("X holds no images; at least 1 is required.")

@@ -29,7 +29,7 @@ def encode_labels(y: ArrayLike) -> Array:
 def inner_folds(
     cv: Any, X: Array, labels: Array, groups: ArrayLike | None
 ) -> list[tuple[Array, Array]]:
-    """Split by group if there are groups, else by class; as often as the data allows."""
+    """Split by group, or without groups by class, as often as the data allows."""
     if isinstance(cv, Integral):
         if groups is None:
             cv = min(int(cv), np.bincount(labels).max())

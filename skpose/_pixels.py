@@ -97,7 +97,7 @@ def standardize(stack: Array) -> Array:
 
 
 def crop_box(image: Array, box: Any, size: Size) -> Array:
-    """Resample the box ``(x, y, width, height)`` to ``size``, keeping dtype and channels.
+    """Resample a box ``(x, y, width, height)``, keeping the dtype and channels.
 
     The box may be fractional and may leave the frame, whose edge is then repeated.
     """

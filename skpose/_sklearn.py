@@ -1,4 +1,4 @@
-"""Every private scikit-learn name that skpose uses, so that a change breaks one file."""
+"""Every private scikit-learn name in use, so that a change there breaks one file."""
 
 from sklearn.base import _fit_context as fit_context
 from sklearn.utils._param_validation import (

@@ -86,7 +86,9 @@ def mean_angle_error(
     >>> mean_angle_error([[0, 0], [30, 15]], [[10, 0], [30, 0]])
     array([5. , 7.5])
     """
-    return _average(angle_errors(y_true, y_pred, nan_penalty=nan_penalty), sample_weight)
+    return _average(
+        angle_errors(y_true, y_pred, nan_penalty=nan_penalty), sample_weight
+    )
 
 
 def exact_rate(
@@ -150,17 +152,17 @@ def snap_angles(angles: ArrayLike, grid: ArrayLike) -> Array:
     angles = np.asarray(angles, dtype=np.float64)
     if np.ndim(grid) == 0:
         raise ValueError(
-            f"grid must list the allowed angles, as in range(-90, 91, 15); got {grid!r}."
+            f"grid must list the angles, as in range(-90, 91, 15); got {grid!r}."
         )
-    grid = check_array(grid, ensure_2d=False, dtype=np.float64, input_name="grid")
-    if grid.ndim == 2:
-        if grid.shape[1:] != angles.shape[1:]:
+    values = check_array(grid, ensure_2d=False, dtype=np.float64, input_name="grid")
+    if values.ndim == 2:
+        if values.shape[1:] != angles.shape[1:]:
             raise ValueError(
-                f"grid has shape {grid.shape} and angles {angles.shape}. Give one grid "
+                f"grid has shape {values.shape} and angles {angles.shape}. Give one grid "
                 "column per angle, or a 1-D grid."
             )
-        return np.column_stack(list(map(snap_angles, angles.T, grid.T)))
-    values = np.unique(grid)
+        return np.column_stack(list(map(snap_angles, angles.T, values.T)))
+    values = np.unique(values)
     nearest = values[np.searchsorted((values[:-1] + values[1:]) / 2, angles)]
     return np.where(np.isnan(angles), np.nan, nearest)
 
@@ -211,13 +213,15 @@ def _angle_score(
     sample_weight: ArrayLike | None = None,
     **options: Any,
 ) -> float:
-    values = np.atleast_1d(metric(y_true, y_pred, sample_weight=sample_weight, **options))
+    values = np.atleast_1d(
+        metric(y_true, y_pred, sample_weight=sample_weight, **options)
+    )
     if column is not None and column >= len(values):
         raise ValueError(f"Cannot score column {column}: y has only {len(values)}.")
     return float(values.mean() if column is None else values[column])
 
 
-def _average(values: Array, sample_weight: ArrayLike | None) -> Any:
+def _average(values: Array, sample_weight: Any) -> Any:
     means = np.average(values, axis=0, weights=sample_weight)
     return means if means.ndim else float(means)
 
@@ -225,7 +229,9 @@ def _average(values: Array, sample_weight: ArrayLike | None) -> Any:
 def _check_angles(y_true: Any, y_pred: Any) -> tuple[Array, Array]:
     checks = {"ensure_2d": False, "dtype": np.float64}
     y_true = check_array(y_true, input_name="y_true", **checks)
-    y_pred = check_array(y_pred, ensure_all_finite="allow-nan", input_name="y_pred", **checks)
+    y_pred = check_array(
+        y_pred, ensure_all_finite="allow-nan", input_name="y_pred", **checks
+    )
     if len(y_true) != len(y_pred) or y_true.size != y_pred.size:
         raise ValueError(
             f"y_true has shape {y_true.shape} but y_pred has {y_pred.shape}. For a "

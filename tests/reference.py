@@ -39,7 +39,9 @@ def solve(between, within):
 
 def nearest_mask(distances, candidates, k):
     """Mark each row's k nearest candidates, never the sample itself."""
-    masked = np.where(candidates & ~np.eye(len(distances), dtype=bool), distances, np.inf)
+    masked = np.where(
+        candidates & ~np.eye(len(distances), dtype=bool), distances, np.inf
+    )
     mask = np.zeros(masked.shape, bool)
     np.put_along_axis(mask, masked.argsort(axis=1)[:, :k], True, axis=1)
     return mask & np.isfinite(masked)

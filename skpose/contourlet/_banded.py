@@ -9,7 +9,7 @@ _BLOCK_ROWS = 16
 
 
 def filter_matrix(taps: Array, first: Array, length: int) -> csr_array:
-    """Return the matrix whose row m holds ``taps`` from column ``first[m]``, wrapping."""
+    """Build a matrix whose row m has ``taps`` from column ``first[m]``, wrapping."""
     rows = np.repeat(np.arange(len(first)), len(taps))
     columns = (first[:, None] + np.arange(len(taps))).ravel() % length
     return csr_array((np.tile(taps, len(first)), (rows, columns)), (len(first), length))
@@ -29,7 +29,9 @@ class Banded:
             runs = np.split(used, np.flatnonzero(np.diff(used) > _BLOCK_ROWS) + 1)
             for number, run in enumerate(runs):
                 inputs = slice(run[0], run[-1] + 1)
-                self._blocks.append((outputs, inputs, strip[:, inputs].toarray(), number))
+                self._blocks.append(
+                    (outputs, inputs, strip[:, inputs].toarray(), number)
+                )
 
     def down_columns(self, x: Array) -> Array:
         """Return ``matrix @ x`` for a stack ``x``."""
@@ -38,7 +40,9 @@ class Banded:
             if accumulate:
                 out[:, outputs] += block.astype(x.dtype, copy=False) @ x[:, inputs]
             else:
-                np.matmul(block.astype(x.dtype, copy=False), x[:, inputs], out=out[:, outputs])
+                np.matmul(
+                    block.astype(x.dtype, copy=False), x[:, inputs], out=out[:, outputs]
+                )
         return out
 
     def along_rows(self, x: Array) -> Array:

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-
 from skpose._typing import Array, Size
 from skpose.contourlet._banded import Banded, filter_matrix
 from skpose.contourlet._pyramid import modulate, pyramid_taps
@@ -70,7 +69,11 @@ def merge_directions(bands: list[Array], size: Size, directional: str) -> Array:
     bands = _reverse_second_half(bands)
     if depth != 2:
         bands = [
-            scatter(band, positions(band.shape[1:], backsample, depth, number), band.shape[1:])
+            scatter(
+                band,
+                positions(band.shape[1:], backsample, depth, number),
+                band.shape[1:],
+            )
             for number, band in enumerate(bands)
         ]
     for nodes in reversed(_tree(size, depth)):
@@ -142,7 +145,9 @@ def _kernel_split(x: Array, node: _Node, directional: str) -> list[Array]:
         x = gather(x, positions(node.size, partner_shear, node.kind))
     kept = positions(node.size, quincunx_split, node.kind)[0]
     children = []
-    for kernel, origin in _fan_kernels(directional, node.depth > 2 and node.kind, False):
+    for kernel, origin in _fan_kernels(
+        directional, node.depth > 2 and node.kind, False
+    ):
         anchor = np.subtract(kernel.shape, origin) - 1
         filtered = _correlate(x, kernel[::-1, ::-1], anchor, twisted=node.depth == 2)
         children.append(gather(filtered, kept))
@@ -159,12 +164,14 @@ def _kernel_merge(first: Array, second: Array, node: _Node, directional: str) ->
     )
     if node.depth <= 2:
         return low + high
-    return scatter(low + high, positions(node.size, partner_shear, node.kind), node.size)
+    return scatter(
+        low + high, positions(node.size, partner_shear, node.kind), node.size
+    )
 
 
 @cache
 def _fan_kernels(directional: str, kind: int, dual: bool) -> list[tuple[Array, Array]]:
-    """Return both kernels with their origins. ``kind`` is 0 for the first two depths."""
+    """Return both kernels with their origins. ``kind`` is 0 at depths 1 and 2."""
     if directional == "haar":
         diamonds, delay = list(np.array([[[1, 1]], [[-1, 1]]]) / _SQRT2), 0
     else:
@@ -196,6 +203,8 @@ def _correlate(x: Array, kernel: Array, anchor: Array, twisted: bool) -> Array:
     _, height, width = x.shape
     after = np.subtract(kernel.shape, anchor) - 1
     extended = extend_rows(x, anchor[0], after[0], twisted)
-    extended = extended.take(np.arange(-anchor[1], width + after[1]), axis=2, mode="wrap")
+    extended = extended.take(
+        np.arange(-anchor[1], width + after[1]), axis=2, mode="wrap"
+    )
     filtered = [cv2.filter2D(image, -1, kernel, anchor=(0, 0)) for image in extended]
     return np.stack([image[:height, :width] for image in filtered])

@@ -27,7 +27,7 @@ def pyramid_taps(pyramid: str) -> tuple[Array, Array]:
 
     def defects(taps: Array) -> Array:
         pair = np.split(taps, [len(h)])
-        halfband = np.convolve(*pair)[1::2]
+        halfband = np.convolve(pair[0], pair[1])[1::2]
         halfband[len(halfband) // 2] -= 1
         orders = np.arange((len(taps) + 1) // 4)[:, None]
         moments = [np.arange(len(f)) ** orders @ modulate(f) for f in pair]
@@ -35,7 +35,9 @@ def pyramid_taps(pyramid: str) -> tuple[Array, Array]:
 
     taps = np.r_[h, g]
     # The defects are linear in each tap, so unit steps give exact derivatives.
-    jacobian = np.array([defects(taps + unit) - defects(taps) for unit in np.eye(len(taps))])
+    jacobian = np.array(
+        [defects(taps + unit) - defects(taps) for unit in np.eye(len(taps))]
+    )
     taps -= np.linalg.lstsq(jacobian.T, defects(taps), rcond=None)[0]
     return taps[: len(h)], taps[len(h) :]
 
@@ -90,7 +92,9 @@ def _step_matrix(length: int, low: Array, high: Array | None = None) -> csr_arra
     if high is None:
         return L
     H = filter_matrix(-modulate(high), centers - 1 - len(high) // 2, length)
-    return csr_array(vstack([L, H]))[np.arange(2 * len(centers)).reshape(2, -1).T.ravel()]
+    return csr_array(vstack([L, H]))[
+        np.arange(2 * len(centers)).reshape(2, -1).T.ravel()
+    ]
 
 
 @lru_cache(maxsize=64)
@@ -104,7 +108,7 @@ def _analysis(length: int, pyramid: str, n_steps: int, wavelet: bool) -> Banded:
 
 @lru_cache(maxsize=64)
 def _synthesis(length: int, pyramid: str, wavelet: bool) -> Banded:
-    """The filters are biorthogonal: synthesis is analysis transposed, h and g swapped."""
+    """Biorthogonal synthesis is analysis transposed, with h and g swapped."""
     h, g = pyramid_taps(pyramid)
     return Banded(csr_array(_step_matrix(length, g, h if wavelet else None).T))
 

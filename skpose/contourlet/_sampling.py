@@ -46,7 +46,7 @@ def quincunx_split(x: Array, kind: int) -> Array:
 def backsample(x: Array, depth: int, band: int) -> Array:
     """Undo the skew that a tree of this depth leaves in a band."""
     if depth == 1:
-        rows, columns = np.indices(x.shape, sparse=True)
+        rows, columns = np.arange(len(x))[:, None], np.arange(x.shape[1])
         return shear(x, 1, -1)[(rows + columns // 2) % len(x), columns]
     half, position = divmod(band, 2 ** (depth - 1))
     return shear(x, 1 - half, 2 * (position // 2) + 1 - 2 ** (depth - 2))

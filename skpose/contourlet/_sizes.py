@@ -38,9 +38,9 @@ def check_splittable(size: Size, levels: Sequence[int], directional: str) -> Non
     if any(length not in near for length, near in zip(size, choices, strict=True)):
         nearest = dict.fromkeys(f"{choices[0][i]}x{choices[1][i]}" for i in (0, -1))
         raise ValueError(
-            f"Images of {size[0]}x{size[1]} cannot be split with levels={tuple(levels)} "
-            f"and directional={directional!r}. The nearest sizes (height x width) that "
-            f"work are {' and '.join(nearest)}."
+            f"Images of {size[0]}x{size[1]} cannot be split with levels="
+            f"{tuple(levels)} and directional={directional!r}. The nearest sizes "
+            f"(height x width) that work are {' and '.join(nearest)}."
         )
 
 
@@ -56,7 +56,9 @@ def band_shapes(size: Size, levels: Sequence[int]) -> list[list[Size]]:
             shapes.append([(height // 2, width)] * 2)
         else:
             n = 2 ** (depth - 1)
-            shapes.append([(height // n, width // 2)] * n + [(height // 2, width // n)] * n)
+            shapes.append(
+                [(height // n, width // 2)] * n + [(height // 2, width // n)] * n
+            )
         height, width = halved
     return [[(height, width)], *reversed(shapes)]
 
@@ -66,7 +68,7 @@ def _nearest_lengths(
 ) -> list[int]:
     """Return the nearest workable length below, if there is one, and that above."""
     smallest = _MIN_PKVA_HEIGHT if directional == "pkva" and axis == 0 else 1
-    # Per directional level: the input shrinks by `scale`, then must divide by `divisor`.
+    # Per directional level: the input shrinks by `scale`, then divides by `divisor`.
     rules = [
         (2**step, max(2 ** (depth - 1), 2))
         for step, depth in enumerate(reversed(levels))

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from skpose._sklearn import StrOptions, validate_params
 from skpose._typing import Array, Size
@@ -27,6 +27,8 @@ FILTER_CONSTRAINTS = {
     "directional": [StrOptions(set(DIRECTIONALS))],
 }
 _CHUNK_PIXELS = 2**17
+# A stack of images 3 or 4 pixels wide and higher than this is really one colour image.
+_MAX_NARROW_HEIGHT = 16
 
 
 @validate_params(FILTER_CONSTRAINTS, prefer_skip_nested_validation=True)
@@ -74,6 +76,11 @@ def decompose(
     """
     levels = check_levels(levels)
     x = _check_array(images, "images")
+    if x.ndim == 3 and x.shape[2] in (3, 4) and x.shape[1] > _MAX_NARROW_HEIGHT:
+        raise ValueError(
+            f"images has shape {x.shape}, which is one colour image, not a stack. Make "
+            "it grey first: images[..., :3].mean(axis=2)."
+        )
     stack = x.reshape(-1, *x.shape[-2:])
     size = stack.shape[1], stack.shape[2]
     check_splittable(size, levels, directional)
@@ -114,7 +121,9 @@ def analyze(
         else:
             fine = lowpass(x, pyramid, n_skipped)
             x = lowpass(fine, pyramid, 1)
-            bands[scale] = split_directions(fine - predict(x, pyramid), depth, directional)
+            bands[scale] = split_directions(
+                fine - predict(x, pyramid), depth, directional
+            )
         n_skipped = 0
     if 0 in scales:
         bands[0] = [lowpass(x, pyramid, n_skipped)]
@@ -164,7 +173,9 @@ def reconstruct(
     ]
     levels, size = _infer_layout(scales, size)
     check_splittable(size, levels, directional)
-    scales = [[band.reshape(-1, *band.shape[-2:]) for band in bands] for bands in scales]
+    scales = [
+        [band.reshape(-1, *band.shape[-2:]) for band in bands] for bands in scales
+    ]
     x = scales[0][0]
     for scale, bands in enumerate(scales[1:], start=1):
         ((target,), *_) = band_shapes(size, levels[scale:])
@@ -172,19 +183,27 @@ def reconstruct(
             x = invert_wavelet_step([x, *bands], pyramid, target)
         else:
             bandpass = merge_directions(bands, target, directional)
-            # The dual frame: unlike adding the prediction, it damps errors in the bands.
+            # The dual frame: unlike adding the prediction, it damps errors in bands.
             x = bandpass + predict(x - lowpass(bandpass, pyramid, 1), pyramid)
     return x if coarsest.ndim == 3 else x[0]
 
 
-def _infer_layout(scales: list[list[Array]], size: Size | None) -> tuple[list[int], Size]:
+def _infer_layout(
+    scales: list[list[Array]], size: Size | None
+) -> tuple[list[int], Size]:
     """Return the levels and the image size that give bands of these shapes."""
-    levels = [0 if len(bands) == 3 else max(len(bands).bit_length() - 1, 1) for bands in scales[1:]]
+    levels = [
+        0 if len(bands) == 3 else max(len(bands).bit_length() - 1, 1)
+        for bands in scales[1:]
+    ]
     shapes = [[band.shape for band in bands] for bands in scales]
     if size is None and all(shapes):
         depth = levels[-1] if levels else None
         rows, columns = shapes[-1][-1][-2], shapes[-1][0][-1]
-        size = (rows if depth is None else 2 * rows, columns if depth in (None, 1) else 2 * columns)
+        size = (
+            rows if depth is None else 2 * rows,
+            columns if depth in (None, 1) else 2 * columns,
+        )
     leading = shapes[0][0][:-2]
     if size is None or shapes != [
         [(*leading, *shape) for shape in level] for level in band_shapes(size, levels)
@@ -196,7 +215,7 @@ def _infer_layout(scales: list[list[Array]], size: Size | None) -> tuple[list[in
     return levels, (size[0], size[1])
 
 
-def _working_dtype(x: Array) -> type:
+def _working_dtype(x: Array) -> DTypeLike:
     return np.float32 if x.dtype == np.float32 else np.float64
 
 

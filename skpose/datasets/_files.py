@@ -24,7 +24,29 @@ StrPath = str | os.PathLike[str]
 
 # HEIC cannot be decoded, but a folder of phone photos must not come back shorter.
 _IMAGE_SUFFIXES = frozenset(
-    [".avif", ".bmp", ".dib", ".gif", ".heic", ".heif", ".jfif", ".jp2", ".jpe", ".jpeg", ".jpg", ".pbm", ".pgm", ".png", ".pnm", ".ppm", ".ras", ".sr", ".tif", ".tiff", ".webp"]
+    [
+        ".avif",
+        ".bmp",
+        ".dib",
+        ".gif",
+        ".heic",
+        ".heif",
+        ".jfif",
+        ".jp2",
+        ".jpe",
+        ".jpeg",
+        ".jpg",
+        ".pbm",
+        ".pgm",
+        ".png",
+        ".pnm",
+        ".ppm",
+        ".ras",
+        ".sr",
+        ".tif",
+        ".tiff",
+        ".webp",
+    ]
 )
 _FILES_PER_CHUNK = 16
 

@@ -67,7 +67,8 @@ def _skull(
     latitude, longitude = _grid(spacing / 1.45, spacing / 1.3)
     y = np.clip(1.42 * np.sin(latitude), _HEIGHTS[0], _HEIGHTS[-1])
     half_width, front, back = (
-        PchipInterpolator(_HEIGHTS, outline)(y) for outline in (_HALF_WIDTH, _FRONT, _BACK)
+        PchipInterpolator(_HEIGHTS, outline)(y)
+        for outline in (_HALF_WIDTH, _FRONT, _BACK)
     )
     jaw = 1 + rng.uniform(-0.08, 0.14) * _bump(y + 1.0, 0.45)
     x = half_width * jaw * np.sin(longitude)
@@ -101,7 +102,9 @@ def _face(
     eye_x, eye_y = x - rng.uniform(0.38, 0.45), y - rng.uniform(0.04, 0.12)
     nose_y, nose_width = y - rng.uniform(-0.42, -0.32), rng.uniform(0.11, 0.15)
     mouth_y, mouth_width = y - rng.uniform(-0.82, -0.73), rng.uniform(0.29, 0.38)
-    brow_y = eye_y - rng.uniform(0.19, 0.26) + rng.uniform(0.4, 1.2) * (eye_x - 0.04) ** 2
+    brow_y = (
+        eye_y - rng.uniform(0.19, 0.26) + rng.uniform(0.4, 1.2) * (eye_x - 0.04) ** 2
+    )
 
     socket = _bump(eye_x, 0.27) * _bump(eye_y - 0.02, 0.17)
     ridge = np.where(nose_y > 0, _bump(nose_y, 0.34), _bump(nose_y, 0.11))
@@ -111,19 +114,24 @@ def _face(
         - 0.11 * socket
         + 0.04 * _bump(eye_x, 0.14) * _bump(eye_y, 0.08)
         + 0.04 * _bump(x - 0.52, 0.25) * _bump(y + 0.3, 0.22)
-        + _bump(x, mouth_width) * (0.08 * _bump(mouth_y, 0.13) - 0.04 * _bump(mouth_y, 0.03))
+        + _bump(x, mouth_width)
+        * (0.08 * _bump(mouth_y, 0.13) - 0.04 * _bump(mouth_y, 0.03))
         + rng.uniform(0.02, 0.1) * _bump(x, 0.28) * _bump(y + 1.2, 0.14)
     )
 
     colors = skin * (1 - 0.3 * socket[..., None])
     if rng.uniform() < 0.2:
         _paint(colors, 0.55 * _step(-nose_y - 0.17 + 0.3 * x**2, 0.1), hair)
-    _paint(colors, _oval(eye_x - 0.02, brow_y, 0.25, rng.uniform(0.035, 0.06)), 0.5 * hair)
+    _paint(
+        colors, _oval(eye_x - 0.02, brow_y, 0.25, rng.uniform(0.035, 0.06)), 0.5 * hair
+    )
     opening = rng.uniform(0.052, 0.072)
     _paint(colors, _oval(eye_x, eye_y - 0.015, 0.195, opening + 0.018), 0.2 * skin)
     eye = _oval(eye_x, eye_y, 0.165, opening)
     _paint(colors, eye, 0.55 + 0.25 * skin)
-    _paint(colors, eye * _oval(eye_x, eye_y - 0.01, 0.085, 0.085), rng.choice(_IRIS_COLORS))
+    _paint(
+        colors, eye * _oval(eye_x, eye_y - 0.01, 0.085, 0.085), rng.choice(_IRIS_COLORS)
+    )
     _paint(colors, _oval(eye_x, eye_y - 0.01, 0.035, 0.035), 0.02)
     _paint(colors, 0.8 * _oval(x - 0.1, nose_y + 0.1, 0.065, 0.035), 0.25 * skin)
     smile = mouth_y - rng.uniform(-0.1, 0.4) * x**2
@@ -156,7 +164,9 @@ def _body(rng: np.random.Generator, spacing: float, skin: Array) -> tuple[Array,
     y = np.broadcast_to(y, x.shape)
     colors = skin * (0.9 - 0.3 * _step(y + 1.55, 0.4)[..., None])  # the chin's shadow
     collar = -1.8 - rng.uniform(0.1, 0.5) * _bump(x, 0.55)
-    _paint(colors, _step(collar - y, 0.03), rng.uniform(0.05, 0.7) * rng.uniform(0.5, 1, 3))
+    _paint(
+        colors, _step(collar - y, 0.03), rng.uniform(0.05, 0.7) * rng.uniform(0.5, 1, 3)
+    )
     return np.stack([x, y, z], axis=-1), colors
 
 
@@ -170,7 +180,9 @@ def _grid(latitude_step: float, longitude_step: float) -> tuple[Array, Array]:
 def _surface(points: Array, colors: Array) -> Surface:
     normals = np.cross(np.gradient(points, axis=1), np.gradient(points, axis=0))
     normals /= np.linalg.norm(normals, axis=-1, keepdims=True) + 1e-12
-    return Surface(*(a.reshape(-1, 3).astype(np.float32) for a in (points, normals, colors)))
+    return Surface(
+        *(a.reshape(-1, 3).astype(np.float32) for a in (points, normals, colors))
+    )
 
 
 def _join(surfaces: list[Surface]) -> Surface:

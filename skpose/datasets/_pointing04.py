@@ -3,6 +3,7 @@
 import os
 import re
 import tarfile
+from http.client import HTTPException
 from numbers import Integral, Real
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -153,7 +154,11 @@ def _download(folder: Path) -> None:
     with TemporaryDirectory(prefix=".pointing04-", dir=folder.parent) as scratch:
         try:
             archive = fetch_file(_URL, folder=scratch, sha256=_SHA256)
-        except OSError as error:
+        except (
+            OSError,
+            HTTPException,
+            ValueError,
+        ) as error:  # ValueError: the checksum
             raise OSError(
                 f"Cannot download Pointing'04 from {_URL}: {error}. Try again, or "
                 f"unpack a copy of that archive into '{folder}'."

@@ -115,8 +115,12 @@ def make_heads(
     centers = rng.uniform(0.5 - jitter, 0.5 + jitter, (len(angles), 2)) * size[::-1]
     boxes = np.hstack([centers - scales * _FACE_SIDES / 2, scales * _FACE_SIDES])
 
-    canvas = int(np.clip(_CANVAS_UNITS * min(size) / _CROP_UNITS * zoom[1], 64, _MAX_CANVAS))
-    render = partial(_render_chunk, seed=seed, size=size, canvas=canvas, color=color, noise=noise)
+    canvas = int(
+        np.clip(_CANVAS_UNITS * min(size) / _CROP_UNITS * zoom[1], 64, _MAX_CANVAS)
+    )
+    render = partial(
+        _render_chunk, seed=seed, size=size, canvas=canvas, color=color, noise=noise
+    )
     starts = np.flatnonzero(np.arange(len(angles)) % n_poses % _IMAGES_PER_CHUNK == 0)
     images = map_chunks(
         render,
@@ -186,7 +190,7 @@ def _render_chunk(
 
 
 def _draw(surface: Surface, rotation: Array, canvas: int) -> tuple[Array, Array, Array]:
-    """Return depth (0 where empty), normal and colour of the nearest point per pixel."""
+    """Return each pixel's depth (0 where empty), normal and colour."""
     rotation = rotation.astype(np.float32)
     to_canvas = rotation * np.array([[1], [-1], [1]], "f4") * (canvas / _CANVAS_UNITS)
     column, row, depth = to_canvas @ surface.points.T + canvas / 2

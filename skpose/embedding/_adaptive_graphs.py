@@ -10,6 +10,7 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from skpose._typing import Array
 from skpose.embedding._base import Samples
@@ -32,7 +33,7 @@ class Similarity(NamedTuple):
     # Per sample, the closeness at which sim equals AS, the average similarity.
     threshold: Array
 
-    def astype(self, dtype: type) -> "Similarity":
+    def astype(self, dtype: DTypeLike) -> "Similarity":
         return self._replace(
             left=self.left.astype(dtype, copy=False),
             right=self.right.astype(dtype, copy=False),
@@ -40,7 +41,7 @@ class Similarity(NamedTuple):
         )
 
 
-def heat_similarity(samples: Samples, dtype: type) -> Similarity:
+def heat_similarity(samples: Samples, dtype: DTypeLike) -> Similarity:
     """exp(-d^2 / t), with the closeness -d^2 / t."""
     left, right = distance_factors(samples.coordinates / np.sqrt(samples.heat_width))
     right *= -1
@@ -56,8 +57,8 @@ def heat_similarity(samples: Samples, dtype: type) -> Similarity:
     return Similarity(left, right, np.exp, np.log(average_similarity))
 
 
-def cosine_similarity(samples: Samples, dtype: type) -> Similarity:
-    """(1 + cos) / 2, with the closeness cos. Its average is linear: no pass is needed."""
+def cosine_similarity(samples: Samples, dtype: DTypeLike) -> Similarity:
+    """(1 + cos) / 2, with the closeness cos, whose average needs no pass over pairs."""
     lengths = np.linalg.norm(samples.coordinates, axis=1, keepdims=True)
     # A sample at the mean has no direction.
     lengths[lengths <= 1e-12 * lengths.max()] = np.inf
@@ -140,7 +141,7 @@ def _scatter(
     X: Array,
     weights: Callable[[slice], Iterator[tuple[slice, Array]]],
     strip_height: int,
-    dtype: type,
+    dtype: DTypeLike,
 ) -> tuple[Array, Array]:
     """Return X^T (D - W) X from the upper tiles of W, and the diagonal of X^T D X."""
     rounded: Array = X.astype(dtype, copy=False)

@@ -112,7 +112,7 @@ class AdaptiveLDE(GraphEmbedding):
 def maximize_trace_ratio(
     between: Array, within: Array, n_components: int
 ) -> tuple[Array, Array]:
-    """Maximise J = trace(A^T S_b A) / trace(A^T S_w A) over orthonormal A (equation 12).
+    """Maximise equation 12, J = tr(A^T S_b A) / tr(A^T S_w A), over orthonormal A.
 
     At the optimum the top eigenvalues of S_b - J S_w sum to zero. Each round is a
     Newton step towards that root, and J only rises.

@@ -116,7 +116,9 @@ def break_ties(between: Array, samples: Samples) -> Array:
     Classes that lie far apart have no between-class neighbours at all.
     """
     total = samples.total_scatter
-    return between + np.diag(1e-12 * (abs(np.trace(between)) / total.sum() or 1) * total)
+    return between + np.diag(
+        1e-12 * (abs(np.trace(between)) / total.sum() or 1) * total
+    )
 
 
 def solve_generalized(
@@ -201,7 +203,7 @@ class GraphEmbedding(
         n_classes = labels.max() + 1
         if n_classes == 1:
             raise ValueError(
-                f"y has 1 class, but {type(self).__name__} needs at least 2 to separate."
+                f"y has 1 class, but {type(self).__name__} needs at least 2."
             )
         if n_classes > _MAX_CLASSES_PER_SAMPLE * len(labels):
             raise ValueError(

@@ -137,7 +137,9 @@ class LDECV(GraphEmbedding):
         grid = {
             "k1": _check_grid(self.k1, "k1"),
             "k2": _check_grid(self.k2, "k2"),
-            "n_components": _check_grid(self.n_components, "n_components", samples.rank),
+            "n_components": _check_grid(
+                self.n_components, "n_components", samples.rank
+            ),
         }
         scores = Parallel(self.n_jobs, prefer="threads")(
             delayed(_score_fold)(X, labels, train, test, grid, self.regularization)
@@ -155,7 +157,12 @@ class LDECV(GraphEmbedding):
 
 def _check_grid(values: Any, name: str, limit: int | None = None) -> list[int]:
     grid = np.atleast_1d(values)
-    if grid.ndim != 1 or grid.size == 0 or grid.dtype.kind not in "iu" or grid.min() < 1:
+    if (
+        grid.ndim != 1
+        or grid.size == 0
+        or grid.dtype.kind not in "iu"
+        or grid.min() < 1
+    ):
         raise ValueError(
             f"{name} must be a positive integer or a sequence of them; got {values!r}."
         )

@@ -1,13 +1,13 @@
 """Contourlet coefficients as features."""
 
 from collections.abc import Iterator, Sequence
-from numbers import Integral
+from numbers import Integral, Real
 
 import numpy as np
 
 from skpose._intake import check_size
 from skpose._pixels import resize
-from skpose._sklearn import StrOptions
+from skpose._sklearn import Interval, StrOptions
 from skpose._typing import Array, Size
 from skpose.contourlet._sizes import band_shapes, check_levels, check_splittable
 from skpose.contourlet._transform import FILTER_CONSTRAINTS, analyze
@@ -39,6 +39,9 @@ class ContourletFeatures(ImageFeatures):
         cell of ``pool``. The lowpass keeps its sign, and is averaged in each cell.
     pool : (rows, columns), default=(8, 8)
         Cells per band for ``output="energy"``, at most one per coefficient.
+    power : float, default=1.0
+        Exponent for magnitudes and energies. 0.5 keeps a few strong edges, such as
+        the outline of the hair, from outweighing the face.
     center_crop : float, default=1.0
         Share of the height and width that is kept, around the centre.
     normalize : bool, default=True
@@ -75,6 +78,7 @@ class ContourletFeatures(ImageFeatures):
         "scales": ["array-like", StrOptions({"all"})],
         "output": [StrOptions({"coefficients", "magnitude", "energy"})],
         "pool": ["array-like"],
+        "power": [Interval(Real, 0, None, closed="neither")],
     }
 
     def __init__(
@@ -87,6 +91,7 @@ class ContourletFeatures(ImageFeatures):
         scales: Sequence[int] | str = (0, 1),
         output: str = "coefficients",
         pool: Size = (8, 8),
+        power: float = 1.0,
         center_crop: float = 1.0,
         normalize: bool = True,
         image_shape: Sequence[int] | None = None,
@@ -100,6 +105,7 @@ class ContourletFeatures(ImageFeatures):
         self.scales = scales
         self.output = output
         self.pool = pool
+        self.power = power
         self.center_crop = center_crop
         self.normalize = normalize
         self.image_shape = image_shape
@@ -124,15 +130,22 @@ class ContourletFeatures(ImageFeatures):
     def _extract(self, grey: Array) -> Array:
         bands = analyze(grey, self.levels, self.pyramid, self.directional, self._scales)
         return join_bands(
-            [self._summarize(band, scale) for scale in self._scales for band in bands[scale]]
+            [
+                self._summarize(band, scale)
+                for scale in self._scales
+                for band in bands[scale]
+            ]
         )
 
     def _summarize(self, band: Array, scale: int) -> Array:
         if self.output != "energy":
-            return np.abs(band) if self.output == "magnitude" and scale else band
+            signed = self.output == "coefficients" or scale == 0
+            return band if signed else np.abs(band) ** float(self.power)
         cells = self._output_shape(band.shape[1:])
-        means = np.stack([resize(image, cells) for image in (band**2 if scale else band)])
-        return np.sqrt(means) if scale else means
+        means = np.stack(
+            [resize(image, cells) for image in (band**2 if scale else band)]
+        )
+        return means ** float(self.power / 2) if scale else means
 
     def _output_shape(self, shape: Size) -> Size:
         if self.output != "energy":

@@ -164,7 +164,12 @@ class LoGFeatures(ImageFeatures):
 
 def _equalize_contrast(image: Array, sigma: float) -> None:
     width = 2 * int(3 * sigma + 0.5) + 1
-    blur = partial(cv2.GaussianBlur, ksize=(width, width), sigmaX=sigma, borderType=cv2.BORDER_REFLECT)
+    blur = partial(
+        cv2.GaussianBlur,
+        ksize=(width, width),
+        sigmaX=sigma,
+        borderType=cv2.BORDER_REFLECT,
+    )
     floor = _CONTRAST_FLOOR * cv2.meanStdDev(image)[1].item() ** 2
     image -= blur(image)
     image /= np.sqrt(blur(image * image) + (floor or np.inf))

@@ -78,7 +78,7 @@ def crop_boxes(
 
 
 def fit_boxes(boxes: Array, size: Size, scale: float) -> Array:
-    """Grow boxes ``(..., 4)`` about their centres to the shape of ``size``, then scale."""
+    """Grow boxes about their centres to the proportions of ``size``, then scale."""
     centers = boxes[..., :2] + boxes[..., 2:] / 2
     proportions = np.array(size[::-1])
     sides = scale * proportions * (boxes[..., 2:] / proportions).max(-1, keepdims=True)

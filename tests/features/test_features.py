@@ -1,0 +1,120 @@
+"""Each feature step against its definition."""
+
+import numpy as np
+import pytest
+import pywt
+from numpy.testing import assert_allclose
+from scipy.ndimage import gaussian_filter, gaussian_laplace
+
+from skpose import ContourletFeatures, LoGFeatures, PixelFeatures, WaveletFeatures
+from skpose.contourlet import _transform, decompose
+
+IMAGES = np.random.default_rng(0).uniform(0, 255, (3, 64, 48))
+AS_IS = {"size": None, "normalize": False}
+
+
+def rows(*bands):
+    return np.hstack([band.reshape(len(band), -1) for band in bands])
+
+
+def block_means(stack, height, width):
+    return stack.reshape(len(stack), height, -1, width, stack.shape[2] // width).mean(
+        (2, 4)
+    )
+
+
+def test_pixels_are_standardised_area_means():
+    means = rows(block_means(IMAGES, 16, 8))
+    expected = (means - means.mean(1, keepdims=True)) / means.std(1, keepdims=True)
+    assert_allclose(
+        PixelFeatures(size=(16, 8)).fit_transform(IMAGES), expected, atol=1e-6
+    )
+
+
+def test_center_crop():
+    features = PixelFeatures(center_crop=0.5, **AS_IS).fit_transform(IMAGES)
+    assert_allclose(features, rows(IMAGES[:, 16:48, 12:36]))
+
+
+def test_local_contrast():
+    def blur(stack):
+        return gaussian_filter(stack, (0, 2, 2), truncate=3)
+
+    detail = IMAGES - blur(IMAGES)
+    floor = 0.03 * IMAGES.var(axis=(1, 2), keepdims=True)
+    features = PixelFeatures(local_contrast=2, **AS_IS).fit_transform(IMAGES)
+    assert_allclose(
+        features, rows(detail / np.sqrt(blur(detail**2) + floor)), atol=1e-9
+    )
+
+
+def test_laplacian_of_gaussian():
+    expected = np.array([gaussian_laplace(image, 2) for image in IMAGES])
+    features = LoGFeatures(sigma=2, **AS_IS).fit_transform(IMAGES)
+    assert_allclose(features, rows(expected), atol=1e-9)
+
+
+@pytest.mark.parametrize("details", [True, False])
+def test_wavelet_bands(details):
+    approximation, coarsest, _ = pywt.wavedec2(IMAGES, "db2", "periodization", 2)
+    step = WaveletFeatures(wavelet="db2", details=details, **AS_IS)
+    assert_allclose(
+        step.fit_transform(IMAGES), rows(approximation, *coarsest * details)
+    )
+    assert len(step.get_feature_names_out()) == 16 * 12 * (4 if details else 1)
+
+
+def test_the_bilateral_filter_removes_noise_and_spares_edges():
+    edge = np.repeat([[[0.0, 100.0]]], 24, axis=2).repeat(64, axis=1)
+    noisy = edge + IMAGES[:1] / 20 - 6.375
+    plain = WaveletFeatures(wavelet="haar", level=1, **AS_IS)
+    smoothing = WaveletFeatures(wavelet="haar", level=1, bilateral=0.5, **AS_IS)
+    clean = plain.fit_transform(edge)
+    before, after = (
+        abs(s.fit_transform(noisy) - clean).max() for s in (plain, smoothing)
+    )
+    assert after < before / 2
+
+
+def test_the_default_contourlet_features_are_the_papers():
+    images = np.random.default_rng(0).uniform(0, 255, (2, 120, 90))
+    lowpass, coarse, _ = decompose(images)
+    features = ContourletFeatures(normalize=False).fit_transform(images)
+    assert features.shape == (2, 2760)
+    assert_allclose(features, rows(lowpass, *coarse), atol=1e-10)
+
+
+@pytest.mark.parametrize("scales", [(0,), (1,), (3, 0), (2, 3), "all"])
+def test_contourlet_scales(scales):
+    options = {"levels": (2, 0, 3), "pyramid": "5-3", "directional": "cd"}
+    lowpass, *bands = decompose(IMAGES, **options)
+    kept = range(4) if scales == "all" else sorted(scales)
+    expected = rows(*(band for scale in kept for band in [[lowpass], *bands][scale]))
+    step = ContourletFeatures(scales=scales, **options, **AS_IS)
+    assert_allclose(step.fit_transform(IMAGES), expected, atol=1e-10)
+    assert len(set(step.get_feature_names_out())) == expected.shape[1]
+
+
+def test_contourlet_magnitude_and_energy():
+    lowpass, bands = decompose(IMAGES, (2,))
+    step = ContourletFeatures(levels=(2,), output="magnitude", **AS_IS)
+    assert_allclose(step.fit_transform(IMAGES), rows(lowpass, *np.abs(bands)))
+    step.set_params(output="energy", pool=(4, 2), power=0.5)
+    energies = [block_means(band**2, 4, 2) ** 0.25 for band in bands]
+    expected = rows(block_means(lowpass, 4, 2), *energies)
+    assert_allclose(step.fit_transform(IMAGES), expected, rtol=1e-6)
+    assert step.get_feature_names_out()[-1] == "scale1_band3_r3_c1"
+
+
+def test_bands_that_are_not_kept_are_not_computed(monkeypatch):
+    monkeypatch.setattr(_transform, "split_directions", None)
+    assert ContourletFeatures().fit_transform(IMAGES).shape == (3, 2760)
+
+
+@pytest.mark.parametrize(
+    ("params", "message"),
+    [({"levels": (3,)}, "120x88 and 120x92"), ({"scales": (3,)}, "from 0 .* to 2")],
+)
+def test_contourlet_settings_are_checked_in_fit(params, message):
+    with pytest.raises(ValueError, match=message):
+        ContourletFeatures(**params).fit(IMAGES)

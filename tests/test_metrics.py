@@ -1,0 +1,78 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.model_selection import GridSearchCV
+
+from skpose.metrics import exact_rate, make_angle_scorer, mean_angle_error, snap_angles
+
+TRUE = np.array([[0, 0], [15, 30], [-30, 30], [45, 0]])
+PREDICTED = np.array([[0, 10], [20, 30], [np.nan, 30], [45, 0]])
+
+
+class Echo(RegressorMixin, BaseEstimator):
+    def __init__(self, abstain_from=np.inf):
+        self.abstain_from = abstain_from
+
+    def fit(self, X, y):
+        return self
+
+    def predict(self, X):
+        return np.where(np.abs(X) >= self.abstain_from, np.nan, X)
+
+
+def test_error_per_angle_charges_nan():
+    assert_allclose(mean_angle_error(TRUE, PREDICTED), [95 / 4, 10 / 4])
+    assert mean_angle_error(TRUE[:, 0], PREDICTED[:, :1], nan_penalty=3) == 2
+    assert_allclose(
+        mean_angle_error(TRUE, PREDICTED, sample_weight=[1, 1, 0, 0]), [2.5, 5]
+    )
+
+
+def test_exact_rate_per_angle_never_counts_nan():
+    assert_allclose(exact_rate(TRUE, PREDICTED), [0.5, 0.75])
+    assert_allclose(exact_rate(TRUE, PREDICTED, grid=TRUE), [0.75, 1])
+
+
+@given(st.floats(-200, 200), st.lists(st.integers(-90, 90), min_size=1))
+def test_snapping_picks_the_nearest(angle, grid):
+    (snapped,) = snap_angles([angle], grid)
+    assert snapped in grid
+    assert abs(snapped - angle) == pytest.approx(min(abs(g - angle) for g in grid))
+
+
+def test_scorers():
+    scores = [
+        make_angle_scorer(*args, **options)(Echo(), PREDICTED, TRUE)
+        for args, options in [
+            ((), {}),
+            ((), {"angle": "pitch"}),
+            (("exact",), {"angle": "yaw", "grid": range(-90, 91, 15)}),
+        ]
+    ]
+    assert_array_equal(scores, [-105 / 8, -2.5, 0.75])
+
+
+def test_a_search_does_not_reward_abstaining():
+    truth = np.linspace(-45, 45, 20)
+    search = GridSearchCV(
+        Echo(), {"abstain_from": [10, np.inf]}, scoring=make_angle_scorer(), cv=2
+    ).fit(1.5 * truth, truth)
+    assert search.best_params_ == {"abstain_from": np.inf}
+    assert np.isfinite(search.cv_results_["mean_test_score"]).all()
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: mean_angle_error(TRUE, PREDICTED[:, 0]), r"angles\[:, 0\]"),
+        (lambda: mean_angle_error(PREDICTED, TRUE), "y_true contains NaN"),
+        (lambda: snap_angles([1], 15), "must list"),
+        (lambda: make_angle_scorer(angle="roll"), "'yaw', 'pitch'"),
+    ],
+)
+def test_bad_input(call, message):
+    with pytest.raises(ValueError, match=message):
+        call()

@@ -1,0 +1,75 @@
+import numpy as np
+import pytest
+from sklearn.model_selection import (
+    GridSearchCV,
+    GroupKFold,
+    GroupShuffleSplit,
+    cross_val_score,
+)
+
+from skpose import ContourletFeatures, make_contourlet_pipeline, make_lde_pipeline
+from skpose.datasets import make_heads
+from skpose.metrics import exact_rate, make_angle_scorer, mean_angle_error
+
+
+@pytest.fixture(scope="module")
+def heads():
+    return make_heads(6, random_state=0)
+
+
+def test_lde_beats_its_paper_on_unseen_people(pointing):
+    splits = GroupShuffleSplit(3, test_size=5, random_state=0)
+    truth, predicted = [], []
+    for train, test in splits.split(pointing.images, groups=pointing.subjects):
+        model = make_lde_pipeline().fit(pointing.images[train], pointing.angles[train])
+        truth += list(pointing.angles[test])
+        predicted += list(model.predict(pointing.images[test]))
+    assert (mean_angle_error(truth, predicted) < [10.09, 11.64]).all()
+    assert (exact_rate(truth, predicted) > 0.47).all()
+
+
+def test_contourlets_classify_unseen_people(pointing):
+    yaw, pitch = pointing.angles.T
+    kept = (pitch == 0) & (yaw % 30 == 0)
+    scores = cross_val_score(
+        make_contourlet_pipeline(),
+        pointing.images[kept],
+        pointing.target[kept],
+        groups=pointing.subjects[kept],
+        cv=GroupShuffleSplit(5, train_size=5, random_state=0),
+    )
+    assert scores.mean() > 0.8
+
+
+def test_lde_in_a_parallel_grid_search(heads):
+    search = GridSearchCV(
+        make_lde_pipeline(),
+        {"embed__n_components": [1, 30]},
+        scoring=make_angle_scorer(),
+        cv=GroupKFold(2),
+        n_jobs=2,
+    ).fit(heads.images, heads.angles, groups=heads.subjects)
+    assert search.best_estimator_["embed"].n_components_ == 30
+    assert search.best_score_ > -12
+
+
+@pytest.mark.parametrize("make", [make_lde_pipeline, make_contourlet_pipeline])
+def test_two_people_and_three_poses_are_enough(make):
+    heads = make_heads(22, poses=[(-60, 0), (0, 0), (60, 0)], random_state=0)
+    rows, yaw = heads.images.reshape(66, -1), heads.angles[:, 0]
+    model = make(image_shape=(64, 64)).fit(rows[:6], yaw[:6])
+    assert exact_rate(yaw[6:], model.predict(rows[6:])) > 0.8
+
+
+@pytest.mark.parametrize("classifier", ["knn", "centroid"])
+def test_the_contourlet_papers_settings_give_its_figures(heads, classifier):
+    model = make_contourlet_pipeline(
+        features=ContourletFeatures(),
+        variance=0.95,
+        n_components=3,
+        shrinkage=None,
+        classifier=classifier,
+    ).fit(heads.images, heads.angles[:, 0])
+    assert model["pca"].n_features_in_ == 2760
+    assert np.cumsum(model["pca"].explained_variance_ratio_)[-1] >= 0.95
+    assert model[:-1].transform(heads.images).shape == (len(heads.images), 3)
