@@ -7,6 +7,7 @@ from skpose.features import (
     PixelFeatures,
     WaveletFeatures,
 )
+from skpose.head import EllipsoidYawEstimator, HeadCropper
 from skpose.pipelines import make_contourlet_pipeline, make_lde_pipeline
 
 __version__ = "0.1.0"
@@ -18,6 +19,8 @@ __all__ = [
     "LPP",
     "AdaptiveLDE",
     "ContourletFeatures",
+    "EllipsoidYawEstimator",
+    "HeadCropper",
     "IsoProjection",
     "LoGFeatures",
     "PixelFeatures",

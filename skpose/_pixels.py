@@ -140,12 +140,15 @@ def _crop_axis(
     )
 
 
+def opencv_view(image: Array) -> Array:
+    """Return the image itself, or as float64 if OpenCV does not know its dtype."""
+    return image if image.dtype in _OPENCV_DTYPES else image.astype(np.float64)
+
+
 def _with_opencv(operation: Callable[[Array], Array], image: Array) -> Array:
     """Run a geometric operation on any dtype, keeping the dtype and channel axis."""
-    if image.dtype in _OPENCV_DTYPES:
-        result = operation(image)
-    else:
-        result = operation(image.astype(np.float64))
-        rounded = result if image.dtype.kind == "f" else np.rint(result)
-        result = rounded.astype(image.dtype)
-    return result.reshape(result.shape[:2] + image.shape[2:])
+    result = operation(opencv_view(image))
+    if result.dtype.kind == "f" and image.dtype.kind != "f":
+        result = np.rint(result)
+    shape = result.shape[:2] + image.shape[2:]
+    return result.astype(image.dtype, copy=False).reshape(shape)

@@ -1,7 +1,11 @@
 """The methods written plainly, as the papers state them, for tests and benchmarks."""
 
+import math
+
+import cv2
 import numpy as np
 from scipy.linalg import eigh
+from scipy.ndimage import binary_opening
 from sklearn.base import BaseEstimator, TransformerMixin
 
 
@@ -69,3 +73,27 @@ class DenseLDE(TransformerMixin, BaseEstimator):
 
     def transform(self, X):
         return X @ self.components_.T
+
+
+def ellipsoid_yaw(frame, cascade):
+    """The ellipsoid paper's procedure at full size: HYE2 over 181 views."""
+    height, width = frame.shape[:2]
+    labels = np.zeros((height, width), np.uint8)
+    rectangle = (width // 4, height // 4, width // 2, height // 2)
+    cv2.setRNGSeed(0)
+    cv2.grabCut(frame, labels, rectangle, None, None, 5, cv2.GC_INIT_WITH_RECT)
+    left, top, box_width, box_height = cv2.boundingRect(labels & 1)
+    if not box_width:
+        left, top, box_width, box_height = rectangle
+    head = frame[top : top + box_height, left : left + box_width]
+    texture = cv2.resize(head.mean(axis=2).astype(np.uint8), (160, 240))
+    y, x = np.mgrid[-119.5:120, -79.5:80].astype(np.float32)
+    z = np.sqrt(np.maximum(80**2 - x**2 - (y / 1.5) ** 2, 0))
+    angles, detected = np.arange(-90, 91), []
+    for yaw in np.radians(angles).tolist():
+        columns = x * math.cos(yaw) - z * math.sin(yaw) + 79.5
+        view = cv2.remap(texture, columns, y + 119.5, cv2.INTER_LINEAR)
+        view[(z == 0) | (x * math.sin(yaw) + z * math.cos(yaw) <= 0)] = 0
+        detected.append(len(cascade.detectMultiScale(view, 1.1, 1)) > 0)
+    detected = binary_opening(detected, np.ones(3))
+    return angles[detected].mean() if detected.any() else np.nan

@@ -18,7 +18,6 @@ from skpose._parallel import map_chunks
 from skpose._pixels import crop_box, resize, to_grey
 from skpose._sklearn import validate_params
 from skpose._typing import Array, Size
-from skpose.head._boxes import fit_boxes
 
 StrPath = str | os.PathLike[str]
 
@@ -105,7 +104,7 @@ def load_images(
     paths = _list_images(folder_or_paths)
     size = None if size is None else check_size(size)
     images = read_images(paths, size=size, grey=grey, n_jobs=n_jobs, verbose=verbose)
-    return Bunch(images=images, filenames=np.array([str(path) for path in paths]))
+    return Bunch(images=images, filenames=np.array(paths, dtype=str))
 
 
 def read_images(
@@ -113,19 +112,15 @@ def read_images(
     boxes: Array | None = None,
     *,
     size: Size | None = None,
-    scale: float = 1.0,
     grey: bool = False,
     n_jobs: int | None = None,
     verbose: int = 0,
 ) -> Array:
-    """Read files, each cropped to its enlarged box or resized if that is asked for."""
-    regions: Any = [None] * len(paths)
-    if boxes is not None and size is not None:
-        regions = fit_boxes(np.asarray(boxes, dtype=np.float64), size, scale)
+    """Read files, each cropped to its box, or resized, if that is asked for."""
     images = map_chunks(
         partial(_read_chunk, size=size, grey=grey),
         paths,
-        regions,
+        [None] * len(paths) if boxes is None else boxes,
         bounds=[*range(0, len(paths), _FILES_PER_CHUNK), len(paths)],
         n_jobs=n_jobs,
         verbose=verbose,

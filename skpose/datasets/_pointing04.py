@@ -1,21 +1,24 @@
 """The Pointing'04 head pose image database."""
 
-import os
 import re
 import tarfile
 from http.client import HTTPException
-from numbers import Integral, Real
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 from sklearn.utils import Bunch
 
-from skpose._intake import check_size
 from skpose._labels import encode_labels
-from skpose._sklearn import Interval, validate_params
+from skpose._sklearn import validate_params
 from skpose._typing import Size
-from skpose.datasets._files import StrPath, find_files, read_images
+from skpose.datasets._files import StrPath
+from skpose.datasets._layout import (
+    CROP_CONSTRAINTS,
+    data_folder,
+    match_files,
+    read_faces,
+)
 
 _URL = "http://crowley-coutaz.fr/HeadPoseDataSet/HeadPoseImageDatabase.tar.gz"
 _SHA256 = "5629cb428f38c65ba0220f480ea53ba859f56fbfc5a34e7396a981f0485ed209"
@@ -24,7 +27,6 @@ _FILENAME = re.compile(
     r"(?P<pitch>[+-]\d+)(?P<yaw>[+-]\d+)\.jpg",
     re.IGNORECASE,
 )
-_PERSON_FOLDER = re.compile(r"person(ne)?\d\d", re.IGNORECASE)
 
 _DESCR = """\
 Pointing'04 Head Pose Image Database (INRIA Rhone-Alpes)
@@ -41,18 +43,7 @@ International Workshop on Visual Observation of Deictic Gestures, Cambridge, UK.
 """
 
 
-@validate_params(
-    {
-        "data_home": [str, os.PathLike, None],
-        "download_if_missing": ["boolean"],
-        "crop": ["boolean"],
-        "size": ["array-like"],
-        "scale": [Interval(Real, 0, None, closed="neither")],
-        "n_jobs": [Integral, None],
-        "verbose": ["verbose"],
-    },
-    prefer_skip_nested_validation=True,
-)
+@validate_params(CROP_CONSTRAINTS, prefer_skip_nested_validation=True)
 def fetch_pointing04(
     *,
     data_home: StrPath | None = None,
@@ -109,9 +100,7 @@ def fetch_pointing04(
     >>> fetch_pointing04().images.shape  # doctest: +SKIP
     (2790, 128, 128)
     """
-    size = check_size(size)
-    home = data_home or os.environ.get("SKPOSE_DATA") or "~/skpose_data"
-    folder = Path(home).expanduser() / "pointing04"
+    folder = data_folder("pointing04", home=data_home)
     if not folder.is_dir() or not any(folder.iterdir()):
         if not download_if_missing:
             raise FileNotFoundError(
@@ -124,23 +113,14 @@ def fetch_pointing04(
     subjects, series, pitch, yaw = np.array(labels).T
     angles = np.column_stack([yaw, pitch]).astype(np.float64)
     boxes = np.array([_read_box(path.with_suffix(".txt")) for path in paths])
-    images = read_images(
-        paths,
-        boxes,
-        size=size if crop else None,
-        scale=scale,
-        grey=crop,
-        n_jobs=n_jobs,
-        verbose=verbose,
-    )
     return Bunch(
-        images=images,
+        images=read_faces(paths, boxes, crop, size, scale, n_jobs, verbose),
         angles=angles,
         target=encode_labels(angles),
         subjects=subjects,
         series=series,
         boxes=boxes,
-        filenames=np.array([str(path) for path in paths]),
+        filenames=np.array(paths, dtype=str),
         DESCR=_DESCR,
     )
 
@@ -174,17 +154,13 @@ def _download(folder: Path) -> None:
 
 
 def _find_frames(folder: Path) -> tuple[list[Path], list[list[int]]]:
-    frames: dict[tuple[int, ...], Path] = {}
-    for path in find_files(folder):
-        match = _FILENAME.fullmatch(path.name)
-        # The folder Front repeats some file names, and is not part of the 2790.
-        if match and _PERSON_FOLDER.fullmatch(path.parent.name):
-            frames.setdefault(tuple(map(int, match.groups())), path)
-    if not frames:
-        raise FileNotFoundError(
-            f"'{folder}' holds no files like Person01/person01100-90+0.jpg. Unpack "
-            "Pointing'04 there, or remove the folder to have it downloaded."
-        )
+    files = match_files(folder, _FILENAME, "person01100-90+0.jpg")
+    # The folder Front repeats some file names, and is not part of the 2790.
+    frames = {
+        tuple(map(int, match.groups())): path
+        for path, match in files
+        if path.parent.name.lower() != "front"
+    }
     labels = sorted(frames)
     return [frames[label] for label in labels], [list(label) for label in labels]
 

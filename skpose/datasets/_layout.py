@@ -1,0 +1,60 @@
+"""What the loaders of public data sets share."""
+
+import os
+import re
+from collections.abc import Sequence
+from numbers import Real
+from pathlib import Path
+
+from skpose._intake import check_size
+from skpose._sklearn import Interval
+from skpose._typing import Array, Size
+from skpose.datasets._files import StrPath, find_files, read_images
+from skpose.head._boxes import fit_boxes
+
+CROP_CONSTRAINTS = {
+    "crop": ["boolean"],
+    "size": ["array-like"],
+    "scale": [Interval(Real, 0, None, closed="neither")],
+}
+
+
+def data_folder(
+    name: str, folder: StrPath | None = None, home: StrPath | None = None
+) -> Path:
+    """Return ``folder``, or else where the data set of this name is kept."""
+    home = home or os.environ.get("SKPOSE_DATA") or "~/skpose_data"
+    return Path(folder or Path(home, name)).expanduser()
+
+
+def match_files(
+    folder: Path, pattern: re.Pattern[str], example: str
+) -> list[tuple[Path, re.Match[str]]]:
+    """List the files below a folder whose names fit a pattern; there must be some."""
+    files = [
+        (p, match) for p in find_files(folder) if (match := pattern.fullmatch(p.name))
+    ]
+    if not files:
+        raise FileNotFoundError(
+            f"'{folder}' holds no files named like {example}. Unpack the data set there."
+        )
+    return files
+
+
+def read_faces(
+    paths: Sequence[Path],
+    boxes: Array,
+    crop: bool,
+    size: Size,
+    scale: float,
+    n_jobs: int | None,
+    verbose: int,
+) -> Array:
+    """Read grey crops around the boxes, or whole RGB images."""
+    if not crop:
+        return read_images(paths, n_jobs=n_jobs, verbose=verbose)
+    size = check_size(size)
+    regions = fit_boxes(boxes, size, scale)
+    return read_images(
+        paths, regions, size=size, grey=True, n_jobs=n_jobs, verbose=verbose
+    )
