@@ -1,14 +1,24 @@
 """Head pose estimation with scikit-learn estimators."""
 
+from skpose.augment import AugmentedRegressor
 from skpose.embedding import ANMM, LDE, LDECV, LPP, AdaptiveLDE, IsoProjection
 from skpose.features import (
     ContourletFeatures,
+    HOGFeatures,
     LoGFeatures,
     PixelFeatures,
     WaveletFeatures,
 )
 from skpose.head import EllipsoidYawEstimator, HeadCropper
-from skpose.pipelines import make_contourlet_pipeline, make_lde_pipeline
+from skpose.label_distribution import (
+    LabelDistributionClassifier,
+    LabelDistributionRegressor,
+)
+from skpose.pipelines import (
+    make_contourlet_pipeline,
+    make_lde_pipeline,
+    make_pose_pipeline,
+)
 
 __version__ = "0.1.0"
 
@@ -18,13 +28,18 @@ __all__ = [
     "LDECV",
     "LPP",
     "AdaptiveLDE",
+    "AugmentedRegressor",
     "ContourletFeatures",
     "EllipsoidYawEstimator",
+    "HOGFeatures",
     "HeadCropper",
     "IsoProjection",
+    "LabelDistributionClassifier",
+    "LabelDistributionRegressor",
     "LoGFeatures",
     "PixelFeatures",
     "WaveletFeatures",
     "make_contourlet_pipeline",
     "make_lde_pipeline",
+    "make_pose_pipeline",
 ]

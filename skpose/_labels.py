@@ -41,4 +41,6 @@ def inner_folds(
                     "or leave groups out."
                 )
             cv = GroupKFold(min(int(cv), groups.max() + 1))
-    return list(check_cv(cv, labels, classifier=True).split(X, labels, groups))
+    return list(
+        check_cv(cv, labels, classifier=groups is None).split(X, labels, groups)
+    )

@@ -14,6 +14,16 @@ _OPENCV_DTYPES = tuple(map(np.dtype, ("u1", "u2", "i2", "f4", "f8")))
 _STRIP_VALUES = 2**19
 
 
+def require_opencv(name: str) -> Any:
+    """Return a class that plain OpenCV 5 lacks, or say what to install."""
+    if not hasattr(cv2, name):
+        raise ImportError(
+            f"OpenCV {cv2.__version__} has no {name}. Uninstall it, then install "
+            "'opencv-python-headless<5' or 'opencv-contrib-python-headless'."
+        )
+    return getattr(cv2, name)
+
+
 def float_dtype(images: Images) -> np.dtype[Any]:
     """Return float32 if it holds the pixels exactly, and float64 otherwise."""
     dtypes = {image.dtype for image in images} if isinstance(images, list) else None
@@ -127,7 +137,7 @@ def _crop_axis(
     among their averages, and the number of averages.
     """
     step = length / n_out
-    factor = min(max(int(step), 1), side)
+    factor = min(max(int(step + 0.25), 1), side)
     first = min(max(math.floor(start) - factor, 0), side - factor)
     last = min(math.ceil(start + length) + 2 * factor, side)
     n_averages = max((last - first) // factor, 1)

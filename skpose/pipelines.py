@@ -11,10 +11,13 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor, Nearest
 from sklearn.pipeline import Pipeline
 
 from skpose._sklearn import Interval, StrOptions, validate_params
+from skpose.augment import AugmentedRegressor
 from skpose.embedding import AdaptiveLDE
-from skpose.features import ContourletFeatures, PixelFeatures
+from skpose.features import ContourletFeatures, HOGFeatures, PixelFeatures
+from skpose.head import HeadCropper
+from skpose.label_distribution import LabelDistributionRegressor
 
-__all__ = ["make_contourlet_pipeline", "make_lde_pipeline"]
+__all__ = ["make_contourlet_pipeline", "make_lde_pipeline", "make_pose_pipeline"]
 
 
 def make_lde_pipeline(
@@ -157,6 +160,68 @@ def make_contourlet_pipeline(
             ),
         ]
     )
+
+
+def make_pose_pipeline(
+    *,
+    locate: bool = False,
+    image_shape: Sequence[int] | None = None,
+    random_state: Any = 0,
+    n_jobs: int | None = None,
+    verbose: int = 0,
+) -> Pipeline:
+    """Make the recommended model: refined crops, HOG and label distributions.
+
+    It fits on angles in any unit, one column or several, and needs no tuning.
+    ``predict(X, return_interval=True)`` also returns 90 % bounds; pass the people as
+    ``pose__groups`` to ``fit`` to calibrate them best. See :ref:`pose-pipeline`.
+
+    Parameters
+    ----------
+    locate : bool, default=False
+        Start from whole frames. Otherwise images are crops, tight or loose.
+    image_shape : tuple of int, default=None
+        Shape of one image, needed only when ``X`` holds flattened rows.
+    random_state : int or RandomState instance, default=0
+        Seeds the augmentation.
+    n_jobs : int, default=None
+        Number of joblib workers for the image steps.
+    verbose : int, default=0
+        Show progress bars if positive.
+
+    Returns
+    -------
+    pipeline : Pipeline
+        With the step ``pose``, after ``locate`` if that is asked for. ``pose`` is an
+        :class:`~skpose.augment.AugmentedRegressor` around a pipeline with the steps
+        ``features`` and ``regress``.
+
+    Examples
+    --------
+    >>> from skpose import make_pose_pipeline
+    >>> from skpose.datasets import make_heads
+    >>> heads = make_heads(4, poses=50, random_state=0)
+    >>> model = make_pose_pipeline().fit(heads.images[50:], heads.angles[50:])
+    >>> angles, bounds = model.predict(heads.images[:50], return_interval=True)
+    >>> angles.shape, bounds.shape
+    ((50, 2), (50, 2, 2))
+    """
+    shared = {"image_shape": image_shape, "n_jobs": n_jobs, "verbose": verbose}
+    pose = AugmentedRegressor(
+        Pipeline(
+            [("features", HOGFeatures()), ("regress", LabelDistributionRegressor())]
+        ),
+        n_refinements=1,
+        size=(96, 96),
+        random_state=random_state,
+        **shared,
+    )
+    if not locate:
+        return Pipeline([("pose", pose)])
+    cropper = HeadCropper(**shared).set_output(transform="default")
+    # A crop that follows the hair needs more refining than one drawn round the face.
+    pose.set_params(n_refinements=3, image_shape=cropper.size)
+    return Pipeline([("locate", cropper), ("pose", pose)])
 
 
 def _configure(step: Any, **params: Any) -> Any:

@@ -1,7 +1,14 @@
 """Steps that turn images into rows of features."""
 
 from skpose.features._contourlet import ContourletFeatures
+from skpose.features._hog import HOGFeatures
 from skpose.features._pixel import LoGFeatures, PixelFeatures
 from skpose.features._wavelet import WaveletFeatures
 
-__all__ = ["ContourletFeatures", "LoGFeatures", "PixelFeatures", "WaveletFeatures"]
+__all__ = [
+    "ContourletFeatures",
+    "HOGFeatures",
+    "LoGFeatures",
+    "PixelFeatures",
+    "WaveletFeatures",
+]

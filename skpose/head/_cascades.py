@@ -10,6 +10,7 @@ from typing import Any
 import cv2
 import numpy as np
 
+from skpose._pixels import require_opencv
 from skpose._typing import Array
 
 FRONTAL = "haarcascade_frontalface_alt.xml"
@@ -78,18 +79,13 @@ def _borrow(cascade: str) -> Iterator[Any]:
 
 
 def _load(cascade: str) -> Any:
-    if not hasattr(cv2, "CascadeClassifier"):
-        raise ImportError(
-            f"OpenCV {cv2.__version__} has no face cascades. Uninstall it, then install "
-            "'opencv-python-headless<5' or 'opencv-contrib-python-headless'."
-        )
+    classifier = require_opencv("CascadeClassifier")()
     path = Path(cv2.data.haarcascades, cascade)
     if not path.is_file():
         raise FileNotFoundError(
             f"There is no cascade file '{cascade}'. Give a path, or the name of a file "
             f"in '{cv2.data.haarcascades}'."
         )
-    classifier = cv2.CascadeClassifier()
     problem = f"'{cascade}' is not an OpenCV cascade. Use a file such as '{FRONTAL}'."
     try:
         classifier.load(str(path))

@@ -25,8 +25,8 @@ from skpose.head._outline import find_outline
 from skpose.head._placement import place_head
 
 # A head's box, and how far its centre lies below that of the skull, in skull radii.
-_HEAD_SIDES = np.array([2.0, 2.5])
-_HEAD_DROP = 0.25
+_HEAD_SIDES = np.array([2.0, 2.7])
+_HEAD_DROP = 0.35
 # The skull's radius, and its centre's height above the face's, in sides of the face.
 _SKULL_RADIUS = 0.56
 _SKULL_RISE = 0.2
@@ -45,7 +45,7 @@ class HeadCropper(HeadSearch):
     ----------
     size : (height, width), default=(128, 128)
         Size of the crops.
-    scale : float, default=1.2
+    scale : float, default=1.4
         Side of a square crop, in multiples of the height of the head.
     locate : {"auto", "grabcut"}, default="auto"
         "grabcut" is the ellipsoid paper's method, for heads near the middle: GrabCut
@@ -99,7 +99,7 @@ class HeadCropper(HeadSearch):
         self,
         *,
         size: Size = (128, 128),
-        scale: float = 1.2,
+        scale: float = 1.4,
         locate: str = "auto",
         min_size: float = 0.08,
         max_roll: float = 30,
@@ -201,7 +201,7 @@ class HeadCropper(HeadSearch):
         )
 
     def _crop(self, images: Images) -> Images:
-        size = self._crop_shape[:2]
+        size = self._crop_shape[0], self._crop_shape[1]
         crops = [
             crop_box(image, fit_boxes(box, size, self.scale), size)
             for image, (box, _, _) in zip(images, self._find_all(images), strict=True)

@@ -87,7 +87,9 @@ def _regions(
         center, radius, _ = outline
         size = 3.3 * radius, 3.7 * radius
         yield (
-            _Region(center + (0, 0.3 * radius), size, 1.3 * radius, 2.5 * radius),
+            _Region(
+                center + np.array([0, 0.3 * radius]), size, 1.3 * radius, 2.5 * radius
+            ),
             _OCTAVES[0],
         )
     # The first octave has a margin, for faces that fill the frame.
@@ -134,7 +136,7 @@ def _detect(
 
 def _cluster(hits: list[Face]) -> list[Face]:
     """Merge overlapping detections; return the best-supported few, largest first."""
-    faces = []
+    faces: list[Face] = []
     while hits and len(faces) < _MAX_CANDIDATES + 2:
         table = np.array(
             [(*hit.center, hit.side, hit.roll, hit.facing) for hit in hits]

@@ -1,0 +1,5 @@
+"""Augmentation and crop refinement inside ``fit``, where they cannot leak."""
+
+from skpose.augment._regressor import AugmentedRegressor
+
+__all__ = ["AugmentedRegressor"]

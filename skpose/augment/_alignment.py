@@ -1,0 +1,62 @@
+"""Refine crops without boxes, by learning to undo random shifts and zooms.
+
+A linear model learns from HOG features how a window was moved. On a window that was not
+moved, it reports how that crop departs from the consensus of the training set.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from skpose._subspace import principal_subspace, project, spread_indices
+from skpose._typing import Array, Images
+from skpose.augment._windows import compose, cut, grey_sources, random_changes
+from skpose.features import HOGFeatures
+
+_SIZE = (40, 40)
+# The middle of a crop: the face, whose place matters, more than the hair.
+_CONTEXT = np.array([0, 0, np.log(0.66)])
+_LIMITS = np.array([0.06, 0.06, 0.12])
+_N_EXAMPLES = 2000
+_N_COMPONENTS = 200
+_RIDGE = 0.1
+
+
+class Aligner:
+    """A cascade of linear steps, each of which corrects the windows once."""
+
+    def __init__(self) -> None:
+        self._hog = HOGFeatures(size=_SIZE, contexts=(1,)).fit(np.zeros((1, *_SIZE)))
+        self._steps: list[tuple[Array, Array]] = []
+
+    def add_step(
+        self,
+        images: Images,
+        windows: Array,
+        rng: np.random.RandomState,
+        map_images: Callable[..., Any],
+    ) -> None:
+        """Learn one more step from images whose windows the earlier steps gave."""
+        chosen = np.resize(
+            spread_indices(len(images), _N_EXAMPLES), min(_N_EXAMPLES, 20 * len(images))
+        )
+        changes = random_changes(len(chosen), _LIMITS[0], _LIMITS[2], rng)
+        moved = compose(windows[chosen], changes)
+        features = map_images(self._describe, [images[i] for i in chosen], moved)
+        mean, basis = principal_subspace(features, _N_COMPONENTS)
+        Z = project(features, mean, basis).astype(np.float64)
+        gram = Z.T @ Z
+        gram += (_RIDGE * np.trace(gram) / len(gram) or 1) * np.eye(len(gram))
+        self._steps.append((mean, basis @ np.linalg.solve(gram, Z.T @ changes)))
+
+    def refine(self, images: Images, windows: Array, first_step: int = 0) -> Array:
+        """Return better windows."""
+        for mean, weights in self._steps[first_step:]:
+            changes = (self._describe(images, windows) - mean) @ weights
+            windows = compose(windows, -changes.clip(-2 * _LIMITS, 2 * _LIMITS))
+        return windows
+
+    def _describe(self, images: Images, windows: Array) -> Array:
+        pairs = zip(grey_sources(images, (96, 96)), windows + _CONTEXT, strict=True)
+        return self._hog.transform(np.stack([cut(*pair, _SIZE) for pair in pairs]))

@@ -1,0 +1,71 @@
+"""Gaussian kernel ridge regression, exact or low-rank."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import cho_factor, cho_solve
+
+from skpose._subspace import blocks, gaussian_kernel, spread_indices
+from skpose._threads import one_blas_thread
+from skpose._typing import Array
+
+_BLOCK_ROWS = 256
+
+
+class KernelModel(NamedTuple):
+    """f(z) = intercept + sum of weights[i] exp(-|z @ metric - centers[i]|^2 / 2)."""
+
+    metric: Array
+    centers: Array
+    center_norms: Array
+    weights: Array
+    intercept: Array
+
+    def predict(self, Z: Array) -> tuple[Array, Array]:
+        """Return the outputs, and each row's similarity to its nearest centre."""
+        outputs, nearest = [], []
+        for rows in blocks(len(Z), _BLOCK_ROWS):
+            kernel = gaussian_kernel(
+                Z[rows] @ self.metric, self.centers, self.center_norms
+            )
+            outputs.append(kernel @ self.weights + self.intercept)
+            nearest.append(kernel.max(axis=1))
+        return np.concatenate(outputs), np.concatenate(nearest)
+
+
+def fit_kernel_ridge(
+    Z: Array, targets: Array, metric: Array, alpha: float, max_exact: int
+) -> KernelModel:
+    """Solve exactly up to ``max_exact`` samples, and beyond that in linear time."""
+    Z = Z @ metric
+    intercept = targets.mean(axis=0)
+    targets = targets - intercept
+    if len(Z) <= max_exact:
+        centers, system, right = Z, gaussian_kernel(Z, Z.copy()), targets
+        # float32 kernels carry rounding errors that a tiny ridge would not outweigh.
+        system.flat[:: len(Z) + 1] += max(alpha, 10 * len(Z) * np.finfo(Z.dtype).eps)
+    else:
+        centers = Z[spread_indices(len(Z), max(max_exact // 2, 1))]
+        system, right = _normal_equations(Z, targets, centers, alpha)
+    # SciPy has its own BLAS threads, which would fight NumPy's for the cores.
+    with one_blas_thread:
+        factor = cho_factor(system.T, overwrite_a=True, check_finite=False)
+        weights = cho_solve(factor, right, check_finite=False)
+    norms = np.einsum("ij,ij->i", centers, centers)
+    return KernelModel(metric, centers, norms, weights.astype(Z.dtype), intercept)
+
+
+def _normal_equations(
+    Z: Array, targets: Array, centers: Array, alpha: float
+) -> tuple[Array, Array]:
+    """The Nystroem form: (K_nm^T K_nm + alpha K_mm) w = K_nm^T t, summed in blocks."""
+    wide_centers = centers.astype(np.float64)
+    system = alpha * gaussian_kernel(wide_centers, wide_centers)
+    right = np.zeros((len(centers), targets.shape[1]))
+    for rows in blocks(len(Z)):
+        # Squaring the kernel squares its condition number, which float32 cannot hold.
+        kernel = gaussian_kernel(Z[rows], centers).astype(np.float64)
+        system += kernel.T @ kernel
+        right += kernel.T @ targets[rows]
+    system.flat[:: len(centers) + 1] += 1e-10 * np.trace(system) / len(centers)
+    return system, right

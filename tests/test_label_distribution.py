@@ -1,0 +1,145 @@
+import tracemalloc
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.kernel_ridge import KernelRidge
+
+from skpose import LabelDistributionClassifier, LabelDistributionRegressor
+from skpose.label_distribution._kernel_ridge import fit_kernel_ridge
+
+
+def people(n_people, n_each=40, seed=0):
+    """Features that depend on two angles and on the person; labels biased by person."""
+    rng = np.random.default_rng(seed)
+    groups = np.repeat(np.arange(n_people), n_each)
+    angles = rng.uniform(-1, 1, (len(groups), 2)) * (80, 40)
+    mixing = np.random.default_rng(99).normal(size=(2, 30)) / 50
+    X = (
+        np.sin(angles @ mixing + np.arange(30))
+        + 0.5 * rng.normal(size=(n_people, 30))[groups]
+    )
+    return X, angles + 4 * rng.normal(size=(n_people, 2))[groups], groups
+
+
+def test_the_exact_solver_is_kernel_ridge():
+    X, y, _ = people(5)
+    model = fit_kernel_ridge(X[50:], y[50:], 0.2 * np.eye(30), 0.1, 1000)
+    mean = y[50:].mean(axis=0)
+    expected = KernelRidge(alpha=0.1, kernel="rbf", gamma=0.02).fit(
+        X[50:], y[50:] - mean
+    )
+    assert_allclose(model.predict(X[:50])[0], expected.predict(X[:50]) + mean)
+
+
+def test_the_answer_is_the_median_of_the_distribution():
+    X, y, _ = people(8)
+    model = LabelDistributionRegressor().fit(X[40:], y[40:])
+    distribution = model.predict_distribution(X[:40])
+    assert distribution.shape == (40, *model.grid_.shape)
+    for rows, grid, answers in zip(
+        distribution.swapaxes(0, 1), model.grid_, model.predict(X[:40]).T, strict=True
+    ):
+        medians = [
+            np.interp(0.5, row.cumsum(), grid + (grid[1] - grid[0]) / 2) for row in rows
+        ]
+        inside = (answers > answers.min()) & (answers < answers.max())
+        assert_allclose(answers[inside], np.array(medians)[inside], atol=1e-6)
+
+
+def test_two_profiles_that_look_alike_are_not_averaged():
+    y = np.repeat([-90, 90, 0], [60, 40, 100])
+    X = (y == 0)[:, None] + np.random.default_rng(0).normal(0, 0.01, (200, 2))
+    assert LabelDistributionRegressor(alpha=10).fit(X, y).predict([[0, 0]])[0] < -60
+
+
+@pytest.mark.parametrize(("scale", "offset"), [(np.pi / 180, 0), (1, 90), (-1, 20)])
+def test_the_labels_convention_does_not_matter(scale, offset):
+    X, y, groups = people(6)
+    plain, moved = (
+        LabelDistributionRegressor()
+        .fit(X[40:], labels[40:], groups[40:])
+        .predict(X[:40])
+        for labels in (y, y * scale + offset)
+    )
+    assert_allclose((moved - offset) / scale, plain, atol=1e-6)
+
+
+@pytest.mark.parametrize(("scale", "offset"), [(1e-6, 0), (1e6, 0), (1, 1e6)])
+def test_the_features_scale_and_order_do_not_matter(scale, offset):
+    X, y, _ = people(6)
+    expected = LabelDistributionRegressor().fit(X[40:], y[40:]).predict(X[:40])
+    X = X * scale + offset
+    assert_allclose(
+        LabelDistributionRegressor().fit(X[:39:-1], y[:39:-1]).predict(X[:40]),
+        expected,
+        atol=1e-4,
+    )
+
+
+@pytest.mark.parametrize("with_groups", [True, False])
+@pytest.mark.parametrize("coverage", [0.6, 0.9])
+def test_intervals_cover_new_people(with_groups, coverage):
+    X, y, groups = people(20)
+    model = LabelDistributionRegressor(coverage=coverage).fit(
+        X, y, groups if with_groups else None
+    )
+    X, y, _ = people(200, n_each=5, seed=1)
+    _, bounds = model.predict(X, return_interval=True)
+    assert ((bounds[..., 0] <= y) & (y <= bounds[..., 1])).mean() == pytest.approx(
+        coverage, abs=0.1
+    )
+
+
+def test_strange_samples_get_the_whole_range():
+    X, y, _ = people(10)
+    model = LabelDistributionRegressor().fit(X, y[:, 0])
+    _, bounds = model.predict(X[:3] + 5, return_interval=True)
+    assert_array_equal(bounds, [[y[:, 0].min(), y[:, 0].max()]] * 3)
+
+
+def test_the_low_rank_form_is_nearly_as_good_in_linear_memory():
+    X, y, _ = people(400, n_each=10)
+    exact = LabelDistributionRegressor().fit(X[500:], y[500:])
+    tracemalloc.start()
+    low_rank = LabelDistributionRegressor(max_exact=600).fit(X[500:], y[500:])
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    errors = [
+        abs(model.predict(X[:500]) - y[:500]).mean() for model in (exact, low_rank)
+    ]
+    assert errors[1] < 1.15 * errors[0]
+    assert peak < 3500**2 * 8 / 2
+
+
+@given(
+    X=arrays(
+        np.float32,
+        st.tuples(st.just(8), st.sampled_from([1, 3, 400])),
+        elements=st.integers(-3, 3),
+    ),
+    y=arrays(np.int8, 8),
+    max_exact=st.sampled_from([4, 100]),
+)
+def test_degenerate_data_gives_finite_answers(X, y, max_exact):
+    regressor = LabelDistributionRegressor(max_exact=max_exact).fit(X, y)
+    angles, bounds = regressor.predict(X, return_interval=True)
+    assert (
+        np.diff([np.full(8, y.min()), bounds[:, 0], angles, bounds[:, 1]], axis=0) >= 0
+    ).all()
+    assert_allclose(
+        LabelDistributionClassifier().fit(X, y % 3).predict_proba(X).sum(axis=1), 1
+    )
+
+
+def test_only_numeric_classes_teach_their_neighbours():
+    y = np.repeat([-15, 0, 15], 10)
+    X = np.eye(3).repeat(10, axis=0)
+    numeric = LabelDistributionClassifier().fit(X, y).predict_proba(X[:1])[0]
+    named = LabelDistributionClassifier().fit(X, y.astype(str)).predict_proba(X[:1])[0]
+    expected = np.exp(-((np.arange(3) / 0.6) ** 2))
+    assert_allclose(numeric, expected / expected.sum(), atol=0.01)
+    assert_allclose(named, [1, 0, 0], atol=0.001)

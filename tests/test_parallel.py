@@ -1,0 +1,103 @@
+"""The same numbers on every backend, and no setting left changed."""
+
+import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
+
+import cv2
+import numpy as np
+import pytest
+from joblib import parallel_config
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.model_selection import GridSearchCV
+from threadpoolctl import threadpool_info
+
+from skpose import (
+    EllipsoidYawEstimator,
+    HeadCropper,
+    HOGFeatures,
+    PixelFeatures,
+    make_lde_pipeline,
+)
+from skpose._intake import map_images
+from skpose.datasets import make_heads
+
+FRAMES = make_heads(6, poses=[(-25, 0), (0, 0), (25, 0)], crop=False, random_state=0)
+
+
+def thread_counts(images=(None,)):
+    blas = [
+        pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"
+    ]
+    return [(cv2.getNumThreads(), *blas)] * len(images)
+
+
+@pytest.fixture(scope="module", params=["threading", "loky", "multiprocessing", "dask"])
+def backend(request):
+    if request.param != "dask":
+        yield request.param
+        return
+    distributed = pytest.importorskip("distributed")
+    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 2}
+    with (
+        distributed.LocalCluster(n_workers=2, **options) as cluster,
+        distributed.Client(cluster),
+    ):
+        yield "dask"
+
+
+@pytest.mark.cascade
+@pytest.mark.parametrize("cls", [HOGFeatures, HeadCropper, EllipsoidYawEstimator])
+def test_batches_on_every_backend(backend, cls):
+    estimator = cls().fit(FRAMES.images)
+    expected = estimator.transform(FRAMES.images)
+    with parallel_config(backend=backend, n_jobs=2):
+        assert_array_equal(estimator.transform(FRAMES.images), expected)
+
+
+def test_nested_searches_on_every_backend(backend):
+    def scores(n_jobs):
+        grid = {"embed__n_components": [1, 3]}
+        search = GridSearchCV(
+            make_lde_pipeline(n_jobs=n_jobs), grid, cv=3, n_jobs=n_jobs
+        )
+        return search.fit(FRAMES.images, FRAMES.angles).cv_results_["mean_test_score"]
+
+    expected = scores(1)
+    with parallel_config(backend=backend):
+        assert_allclose(scores(2), expected)
+
+
+def test_workers_use_one_native_thread(backend):
+    with parallel_config(backend=backend):
+        counts = map_images(thread_counts, FRAMES.images, max_chunk=6, n_jobs=2)
+    assert {count for row in counts for count in row[:2]} == {1}
+
+
+def test_settings_survive_concurrent_calls_and_errors():
+    before = thread_counts()
+    step = PixelFeatures(n_jobs=2).fit(FRAMES.images)
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(step.transform, [FRAMES.images] * 12))
+    with pytest.raises(ZeroDivisionError):
+        map_images(lambda chunk: 1 / 0, FRAMES.images, n_jobs=2)
+    assert thread_counts() == before
+
+
+def test_progress_only_when_asked(capsys):
+    PixelFeatures().fit_transform(FRAMES.images)
+    assert capsys.readouterr().err == ""
+    PixelFeatures(verbose=1).fit_transform(FRAMES.images)
+    assert "18/18" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_working_memory_is_flat(n_jobs):
+    def beyond_output(n_images):
+        X = np.broadcast_to(FRAMES.images[0] / 255, (n_images, 240, 320))
+        tracemalloc.start()
+        output = PixelFeatures(n_jobs=n_jobs).fit_transform(X)
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return peak - output.nbytes
+
+    assert beyond_output(3000) < beyond_output(300) + 8e6
