@@ -99,8 +99,8 @@ def standardize(stack: Array) -> Array:
     residues = np.einsum("ij->i", rows) / rows.shape[1]
     rows -= residues[:, None]
     deviations = np.array([cv2.norm(row) for row in rows]) / math.sqrt(rows.shape[1])
-    # What resizing leaves of a constant image is rounding noise, not contrast.
-    noise = 8 * np.finfo(stack.dtype).eps * np.abs(means) + np.finfo(stack.dtype).tiny
+    # OpenCV resizes with float32 weights, which leave a ripple on a constant image.
+    noise = 8 * np.finfo(np.float32).eps * np.abs(means) + np.finfo(stack.dtype).tiny
     deviations[deviations <= noise] = np.inf
     rows *= (1 / deviations).astype(stack.dtype)[:, None]
     return stack

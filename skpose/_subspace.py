@@ -64,14 +64,26 @@ def label_residuals(Z: Array, positions: Array) -> Array:
     For images, that is the person, the light and the background. ``positions`` holds
     the labels in units of the distance over which features may change.
     """
-    distinct = np.unique(positions, axis=0)
-    n_centers = min(_MAX_LABEL_CENTERS, len(Z) // 4 + 1)
-    centers = distinct[spread_indices(len(distinct), n_centers)]
+    centers = _far_apart(positions, min(_MAX_LABEL_CENTERS, len(Z) // 4 + 1))
     origin = centers.mean(axis=0)
     design = gaussian_kernel(positions - origin, centers - origin)
     gram = design.T @ design + 0.01 * np.eye(len(centers))
     design = design.astype(Z.dtype)
     return Z - design @ np.linalg.solve(gram, design.T @ Z).astype(Z.dtype)
+
+
+def _far_apart(points: Array, at_most: int) -> Array:
+    """Pick rows one by one, each the farthest from those before it."""
+    points = np.unique(points[spread_indices(len(points), _MAX_SAMPLES)], axis=0)
+    distances = ((points - points.mean(axis=0)) ** 2).sum(axis=1)
+    chosen = [distances.argmax()]
+    distances[:] = np.inf
+    while len(chosen) < min(at_most, len(points)):
+        distances = np.minimum(
+            distances, ((points - points[chosen[-1]]) ** 2).sum(axis=1)
+        )
+        chosen.append(distances.argmax())
+    return points[chosen]
 
 
 def look_alike_groups(X: Array, y: Array, n_groups: int = 10) -> Array:

@@ -158,8 +158,8 @@ def snap_angles(angles: ArrayLike, grid: ArrayLike) -> Array:
     if values.ndim == 2:
         if values.shape[1:] != angles.shape[1:]:
             raise ValueError(
-                f"grid has shape {values.shape} and angles {angles.shape}. Give one grid "
-                "column per angle, or a 1-D grid."
+                f"grid has shape {values.shape} and angles {angles.shape}. Give one "
+                "grid column per angle, or a 1-D grid."
             )
         return np.column_stack(list(map(snap_angles, angles.T, values.T)))
     values = np.unique(values)

@@ -206,7 +206,11 @@ def make_pose_pipeline(
     >>> angles.shape, bounds.shape
     ((50, 2), (50, 2, 2))
     """
-    shared = {"image_shape": image_shape, "n_jobs": n_jobs, "verbose": verbose}
+    shared: dict[str, Any] = {
+        "image_shape": image_shape,
+        "n_jobs": n_jobs,
+        "verbose": verbose,
+    }
     pose = AugmentedRegressor(
         Pipeline(
             [("features", HOGFeatures()), ("regress", LabelDistributionRegressor())]

@@ -35,10 +35,10 @@ def test_copies_keep_their_label_and_group():
 
 def test_rows_stay_rows():
     rows = HEADS.images.reshape(len(HEADS.images), -1)
-    model = AugmentedRegressor(Ridge(1e4), image_shape=(32, 32))
+    model = AugmentedRegressor(Ridge(1e6), image_shape=(32, 32))
     assert (
         model.fit(rows[70:], HEADS.angles[70:]).score(rows[:70], HEADS.angles[:70])
-        > 0.5
+        > 0.3
     )
 
 

@@ -54,7 +54,10 @@ def test_batches_on_every_backend(backend, cls):
         assert_array_equal(estimator.transform(FRAMES.images), expected)
 
 
-def test_nested_searches_on_every_backend(backend):
+@pytest.mark.parametrize("backend", ["threading", "loky", "dask"], indirect=True)
+def test_nested_searches(backend):
+    """Not "multiprocessing": scikit-learn's OpenMP code hangs after a plain fork."""
+
     def scores(n_jobs):
         grid = {"embed__n_components": [1, 3]}
         search = GridSearchCV(

@@ -28,6 +28,7 @@ class Aligner:
 
     def __init__(self) -> None:
         self._hog = HOGFeatures(size=_SIZE, contexts=(1,)).fit(np.zeros((1, *_SIZE)))
+        self._hog.set_output(transform="default")
         self._steps: list[tuple[Array, Array]] = []
 
     def add_step(

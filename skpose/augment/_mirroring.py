@@ -8,6 +8,8 @@ MIN_SAMPLES = 20
 MAX_SAMPLES = 500
 # Error left by the rule, as a share of the error of always answering the median.
 _MAX_UNEXPLAINED = 0.3
+# A smaller offset, in the same unit, is the bias of a few people and not a convention.
+_NEGLIGIBLE_OFFSET = 0.2
 
 
 def find_mirror_rule(labels: Array, mirrored: Array) -> tuple[Array, Array] | None:
@@ -24,6 +26,7 @@ def find_mirror_rule(labels: Array, mirrored: Array) -> tuple[Array, Array] | No
     explained = np.minimum(kept, reflected) <= _MAX_UNEXPLAINED * variation
     if not (explained | (variation == 0)).all():
         return None
+    offsets[np.abs(offsets) < _NEGLIGIBLE_OFFSET * variation] = 0
     flips = (reflected < kept) & (variation > 0)
     return np.where(flips, -1.0, 1.0), np.where(flips, offsets, 0.0)
 

@@ -284,7 +284,7 @@ def _check_labels(y: Any, images: Images, groups: Any) -> Array:
 
 
 def _split(estimator: Any) -> tuple[ImageFeatures | None, list[Any]]:
-    """Return the first step if it learns nothing from the images, and the other steps."""
+    """Return the first step if it learns nothing from images, and the other steps."""
     if not isinstance(estimator, Pipeline):
         return None, [estimator]
     steps = [step for _, step in estimator.steps if step not in (None, "passthrough")]
@@ -296,7 +296,7 @@ def _split(estimator: Any) -> tuple[ImageFeatures | None, list[Any]]:
 def _fit_steps(
     steps: list[Any], X: Any, y: Array, groups: Any = None, sources: Array | None = None
 ) -> None:
-    """Fit steps in turn. Row i is a copy of row ``sources[i]``, and shares its group."""
+    """Fit steps in turn. Row i, a copy of row ``sources[i]``, shares its group."""
     for step in steps:
         params = {}
         if sources is not None and has_fit_parameter(step, "groups"):

@@ -77,7 +77,8 @@ def load_images(
         read in the order given, so that they line up with a table of labels.
     size : (height, width), default=None
         Resize each image as it is read, which bounds memory. An image of other
-        proportions is stretched. None keeps the sizes.
+        proportions is padded by repeating its edge, never stretched. None keeps the
+        sizes.
     grey : bool, default=False
         Return the mean of R, G and B, in a third of the memory.
     n_jobs : int, default=None
@@ -188,7 +189,9 @@ def _read_chunk(
     for path, box in zip(paths, boxes, strict=True):
         bgr = _decode(path)
         if size is not None:
-            bgr = resize(bgr, size) if box is None else crop_box(bgr, box, size)
+            bgr = (
+                _resize_and_pad(bgr, size) if box is None else crop_box(bgr, box, size)
+            )
         if grey:
             mean = to_grey(bgr, np.result_type(bgr.dtype, np.float32))
             rounded = mean if bgr.dtype.kind == "f" else np.rint(mean)
@@ -196,6 +199,16 @@ def _read_chunk(
         else:
             images.append(cv2.merge(cv2.split(bgr)[::-1]))
     return images
+
+
+def _resize_and_pad(image: Array, size: Size) -> Array:
+    zoom = min(size[0] / image.shape[0], size[1] / image.shape[1])
+    height, width = (max(round(side * zoom), 1) for side in image.shape[:2])
+    top, left = (size[0] - height) // 2, (size[1] - width) // 2
+    margins = top, size[0] - height - top, left, size[1] - width - left
+    return cv2.copyMakeBorder(
+        resize(image, (height, width)), *margins, cv2.BORDER_REPLICATE
+    )
 
 
 def _decode(path: Path) -> Array:

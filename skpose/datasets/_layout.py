@@ -36,7 +36,7 @@ def match_files(
     ]
     if not files:
         raise FileNotFoundError(
-            f"'{folder}' holds no files named like {example}. Unpack the data set there."
+            f"'{folder}' holds no files named like {example}. Unpack the data there."
         )
     return files
 

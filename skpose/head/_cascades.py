@@ -23,6 +23,7 @@ _idle: defaultdict[str, list[Any]] = defaultdict(list)
 
 def check_cascade(cascade: str | os.PathLike[str]) -> str:
     """Check that a cascade loads, and return its name, or its absolute path."""
+    require_opencv("CascadeClassifier")
     path = Path(cascade).expanduser()
     if path.is_file():
         cascade = path.resolve()

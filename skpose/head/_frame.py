@@ -60,7 +60,7 @@ class Frame:
     def search_patch(
         self, center: Array, step: float, size: Size, roll: float
     ) -> Array:
-        """Like :meth:`grey_patch`, brightened: cascades skip windows of low contrast."""
+        """Like :meth:`grey_patch`, brightened: cascades skip low-contrast windows."""
         brightened = cv2.LUT(self.grey_patch(center, step, size, roll), _SQUARE_ROOT)
         return cv2.normalize(brightened, None, 0, 255, cv2.NORM_MINMAX)
 

@@ -65,7 +65,7 @@ def find_outline(frame: Frame) -> Outline | None:
 def _surroundings(
     figure: Array, x: float, y: float, radius: float
 ) -> tuple[float, float]:
-    """Return the figure's share of a ring round the circle's top, and its area beyond."""
+    """Return the figure's share of a ring round the head, and its area beyond that."""
     upper = figure[: round(y + 0.6 * radius)].view(bool)
     across = (np.arange(upper.shape[1], dtype=np.float32) - x) / radius
     down = (np.arange(len(upper), dtype=np.float32)[:, None] - y) / radius

@@ -161,8 +161,8 @@ class EllipsoidYawEstimator(HeadSearch):
         head_width = self.head_width or round(window * (2 if whole else 1.2))
         if head_width < window:
             raise ValueError(
-                f"head_width={head_width} is narrower than the cascade's window. Use at "
-                f"least {window}."
+                f"head_width={head_width} is narrower than the cascade's window. Use "
+                f"at least {window}."
             )
         self._sweep = Sweep(
             self.cascade_, self.step, head_width, whole, self.min_neighbors

@@ -49,7 +49,7 @@ class LabelDistribution(BaseEstimator):
         variances, axes = np.linalg.eigh((residuals.T @ residuals).astype(np.float64))
         metric = (axes / np.sqrt(variances + variances.mean() + 1e-6)).astype(Z.dtype)
         mean_squared_distance = 2 * (Z @ metric).var(axis=0, dtype=np.float64).sum()
-        metric *= np.sqrt(2 * self.gamma / (mean_squared_distance or 1))
+        metric *= np.sqrt(2 * self.gamma / max(mean_squared_distance, 1e-6))
         return fit_kernel_ridge(Z, targets, metric, self.alpha, self.max_exact)
 
     def _embed(self, X: ArrayLike) -> Array:

@@ -13,8 +13,12 @@ _BLOCK_ROWS = 256
 
 
 class KernelModel(NamedTuple):
-    """f(z) = intercept + sum of weights[i] exp(-|z @ metric - centers[i]|^2 / 2)."""
+    """f(z) = intercept + sum of weights[i] exp(-|u - centers[i]|^2 / 2).
 
+    Here u = (z - origin) @ metric.
+    """
+
+    origin: Array
     metric: Array
     centers: Array
     center_norms: Array
@@ -25,9 +29,8 @@ class KernelModel(NamedTuple):
         """Return the outputs, and each row's similarity to its nearest centre."""
         outputs, nearest = [], []
         for rows in blocks(len(Z), _BLOCK_ROWS):
-            kernel = gaussian_kernel(
-                Z[rows] @ self.metric, self.centers, self.center_norms
-            )
+            points = (Z[rows] - self.origin) @ self.metric
+            kernel = gaussian_kernel(points, self.centers, self.center_norms)
             outputs.append(kernel @ self.weights + self.intercept)
             nearest.append(kernel.max(axis=1))
         return np.concatenate(outputs), np.concatenate(nearest)
@@ -37,7 +40,8 @@ def fit_kernel_ridge(
     Z: Array, targets: Array, metric: Array, alpha: float, max_exact: int
 ) -> KernelModel:
     """Solve exactly up to ``max_exact`` samples, and beyond that in linear time."""
-    Z = Z @ metric
+    origin = Z.mean(axis=0, dtype=np.float64).astype(Z.dtype)
+    Z = (Z - origin) @ metric
     intercept = targets.mean(axis=0)
     targets = targets - intercept
     if len(Z) <= max_exact:
@@ -52,7 +56,9 @@ def fit_kernel_ridge(
         factor = cho_factor(system.T, overwrite_a=True, check_finite=False)
         weights = cho_solve(factor, right, check_finite=False)
     norms = np.einsum("ij,ij->i", centers, centers)
-    return KernelModel(metric, centers, norms, weights.astype(Z.dtype), intercept)
+    return KernelModel(
+        origin, metric, centers, norms, weights.astype(Z.dtype), intercept
+    )
 
 
 def _normal_equations(

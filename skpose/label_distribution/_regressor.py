@@ -177,7 +177,8 @@ class LabelDistributionRegressor(MultiOutputMixin, RegressorMixin, LabelDistribu
         bounds : ndarray of shape (n_samples, 2) or (n_samples, n_angles, 2)
             (low, high) on the last axis. Only if ``return_interval`` is True.
         """
-        estimate = self._estimate(self._model, self._embed(X))
+        Z = self._embed(X)
+        estimate = self._estimate(self._model, Z)
         angles = estimate.median.reshape(-1, *self._angle_shape)
         if not return_interval:
             return angles

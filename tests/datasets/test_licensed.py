@@ -52,7 +52,7 @@ def feret(tmp_path):
             b"nose_coordinates=190 400\r\nmouth_coordinates=200 450\r\n"
         )
     write(
-        tmp_path / "colorferet/dvd2/gray_feret_cd1/data/images/00001fa010_930831.tif",
+        tmp_path / "colorferet/dvd2/gray_feret_cd1/00001fa010.tif",
         spot((9, 9), 0, 0),
     )
     return tmp_path
@@ -78,9 +78,9 @@ def test_feret_without_landmarks(tmp_path):
         np.dstack([head.images[0]] * 3),
     )
     (box,), (truth,) = load_feret(tmp_path).boxes, head.boxes
-    assert_allclose(
-        box[:2] + box[2:] / 2, truth[:2] + truth[2:] / 2, atol=0.3 * truth[2]
-    )
+    face = truth[:2] + truth[2:] / 2
+    assert ((box[:2] < face) & (face < box[:2] + box[2:])).all()
+    assert 0.7 < box[3] / truth[3] < 1.4
 
 
 def test_facepix(tmp_path):

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from skpose import PixelFeatures
+from skpose import make_pose_pipeline
 from skpose.datasets import make_heads
 
 
@@ -31,18 +31,13 @@ def test_the_frontal_cascade_fires_inside_the_box():
         assert (abs(offset) < box[2:] / 4).all()
 
 
-@pytest.mark.parametrize("pose", [(45, 0), (0, 30)])
-def test_signs_agree_with_photographs(pointing, pose):
-    def change(data):
-        """How the mean image at this pose differs from that at the opposite one."""
-        pixels = PixelFeatures(size=(16, 16), local_contrast=2).fit_transform(
-            data.images
-        )
-        at, opposite = ((sign * data.angles == pose).all(axis=1) for sign in (1, -1))
-        return pixels[at].mean(axis=0) - pixels[opposite].mean(axis=0)
-
-    heads = make_heads(30, poses=[pose, np.negative(pose)], random_state=0)
-    assert np.corrcoef(change(heads), change(pointing))[0, 1] > 0.2
+@pytest.mark.cascade
+def test_signs_agree_with_photographs(pointing):
+    heads = make_heads(10, random_state=0)
+    model = make_pose_pipeline().fit(heads.images, heads.angles)
+    predicted, truth = model.predict(pointing.images[::5]), pointing.angles[::5]
+    for column in (0, 1):
+        assert np.corrcoef(predicted[:, column], truth[:, column])[0, 1] > 0.4
 
 
 @pytest.mark.parametrize("poses", [[(0, 75)], [10, 20]])

@@ -22,7 +22,7 @@ def test_a_stack_equals_opencv_image_by_image():
 def test_names_point_at_an_edge_and_tell_its_sign():
     image = np.zeros((1, 32, 48))
     image[0, :6, 43:] = 1  # the top right cell
-    step = HOGFeatures(size=None, contexts=[1], n_bins=2).fit(image)
+    step = HOGFeatures(size=None, contexts=[1], n_bins=5).fit(image)
     names = step.get_feature_names_out()
     bright, dark = (names[step.transform(x)[0].argmax()] for x in (image, -image))
     assert bright[:-1] == dark[:-1] == "context0_r0_c4_cell01_bin"
