@@ -1,8 +1,13 @@
 """Keep native thread pools from oversubscribing, and leave them as they were."""
 
 import threading
-from collections.abc import Callable
-from contextlib import AbstractContextManager, ContextDecorator, ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import (
+    AbstractContextManager,
+    ContextDecorator,
+    ExitStack,
+    contextmanager,
+)
 from functools import cache
 from typing import Any
 
@@ -32,8 +37,21 @@ class SharedLimit(ContextDecorator):
 
 
 @cache
-def _blas() -> Any:
-    return threadpool_controller().select(user_api="blas")
+def _blas_pools() -> list[Any]:
+    return threadpool_controller().select(user_api="blas").lib_controllers
 
 
-one_blas_thread = SharedLimit(lambda: _blas().limit(limits=1))
+@contextmanager
+def _limit_blas() -> Iterator[None]:
+    # Not threadpoolctl's limit(), which only the thread that set it can lift.
+    counts = [pool.num_threads for pool in _blas_pools()]
+    for pool in _blas_pools():
+        pool.set_num_threads(1)
+    try:
+        yield
+    finally:
+        for pool, count in zip(_blas_pools(), counts, strict=True):
+            pool.set_num_threads(count)
+
+
+one_blas_thread = SharedLimit(_limit_blas)

@@ -80,9 +80,9 @@ def test_settings_survive_concurrent_calls_and_errors():
     before = thread_counts()
     step = PixelFeatures(n_jobs=2).fit(FRAMES.images)
     with ThreadPoolExecutor(4) as pool:
-        list(pool.map(step.transform, [FRAMES.images] * 12))
+        list(pool.map(step.transform, [FRAMES.images] * 60))
     with pytest.raises(ZeroDivisionError):
-        map_images(lambda chunk: 1 / 0, FRAMES.images, n_jobs=2)
+        map_images(lambda chunk: 1 / 0, FRAMES.images)
     assert thread_counts() == before
 
 

@@ -36,10 +36,17 @@ class Face(NamedTuple):
     votes: int
     sure: bool = False
 
+    def turned_within(self, outline: Outline | None) -> "Face":
+        """Take a face at the very edge of its head for a profile, whoever saw it."""
+        if outline is None or not self.belongs_to(outline):
+            return self
+        across = (outline.center[0] - self.center[0]) / outline.radius
+        return self._replace(facing=int(np.sign(across))) if abs(across) > 0.8 else self
+
     def belongs_to(self, outline: Outline) -> bool:
         """Tell whether its place and size fit that head."""
         distance = np.linalg.norm(self.center - outline.center) / outline.radius
-        return bool(distance < 1.2 and 0.4 < outline.radius / self.side < 0.85)
+        return bool(distance < 1.35 and 0.4 < outline.radius / self.side < 0.85)
 
 
 class _Region(NamedTuple):

@@ -305,6 +305,7 @@ class EllipsoidYawEstimator(HeadSearch):
         if self.locate == "face":
             outline = find_outline(frame)
             if face := self._find_face(frame, outline):
+                face = face.turned_within(outline)
                 head, implied_yaw = place_head(frame, face, outline)
         else:
             head = self._place(frame)

@@ -48,7 +48,8 @@ def feret(tmp_path):
         )
         truth.parent.mkdir(parents=True, exist_ok=True)
         truth.write_bytes(
-            b"pose=ql\r\nleft_eye_coordinates=250 350\r\nright_eye_coordinates=150 350\r\n"
+            b"pose=ql\r\nleft_eye_coordinates=250 350\r\n"
+            b"right_eye_coordinates=150 350\r\n"
             b"nose_coordinates=190 400\r\nmouth_coordinates=200 450\r\n"
         )
     write(
