@@ -10,14 +10,45 @@ from hypothesis import settings
 
 from skpose.datasets import fetch_pointing04
 
+DOCTESTS_WITH_CASCADES = (
+    "EllipsoidYawEstimator",
+    "HeadCropper",
+    "HOGFeatures",
+    "make_pose_pipeline",
+    "quickstart.rst",
+    "ellipsoid.rst",
+    "pitfalls.rst",
+)
+
 matplotlib.use("Agg")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30)
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="fail a test that skips")
+
+
 def pytest_runtest_setup(item):
     if item.get_closest_marker("cascade") and not hasattr(cv2, "CascadeClassifier"):
         pytest.skip("this OpenCV has no cascades")
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        is_doctest = isinstance(item, pytest.DoctestItem)
+        if is_doctest and item.name.endswith(DOCTESTS_WITH_CASCADES):
+            item.add_marker("cascade")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    # Docstring examples that need a user's files are marked as skipped.
+    is_doctest = isinstance(item, pytest.DoctestItem)
+    if report.skipped and item.config.getoption("--no-skips") and not is_doctest:
+        report.outcome = "failed"
+    return report
 
 
 def _pointing04(crop):

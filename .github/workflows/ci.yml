@@ -1,0 +1,59 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  lint:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - run: pip install ".[lint,plot]"
+      - run: ruff check . && ruff format --check .
+      - run: mypy skpose
+
+  test:
+    name: ${{ matrix.name }}
+    runs-on: ${{ matrix.os || 'ubuntu-latest' }}
+    timeout-minutes: 30
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - { name: Linux, python: "3.13" }
+          - { name: macOS, os: macos-latest }
+          - { name: Windows, os: windows-latest }
+          - { name: scikit-learn 1.6, pin: "scikit-learn==1.6.*" }
+          - { name: OpenCV contrib 5.1, opencv: "opencv-contrib-python-headless==5.1.*" }
+          - { name: plain OpenCV 5, opencv: "opencv-python-headless==5.*" }
+    defaults:
+      run:
+        shell: bash
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: ${{ matrix.python || '3.11' }}
+      - run: pip install -e ".[test,dask]" ${{ matrix.pin }}
+      # The OpenCV wheels share the name cv2, so the old one has to go first.
+      - if: matrix.opencv
+        run: pip uninstall -y opencv-python-headless && pip install "${{ matrix.opencv }}"
+      - run: pytest --cov
+
+  docs:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - run: pip install ".[doc]"
+      - run: sphinx-build -W doc doc/_build

@@ -1,0 +1,1 @@
+"""Accuracy and speed measurements. Run them from the checkout with ``python -m``."""

@@ -1,0 +1,26 @@
+"""Every table of the three papers that the data allows, ours beside theirs.
+
+Pointing'04 is downloaded if it is missing. FacePix and FERET are used if they are in
+$SKPOSE_DATA or ~/skpose_data.
+"""
+
+from benchmarks.accuracy_contourlet import contourlet, feret
+from benchmarks.accuracy_ellipsoid import ellipsoid, ellipsoid_facepix, ellipsoid_paper
+from benchmarks.accuracy_lde import lde, lde_facepix
+from benchmarks.accuracy_pose import pose
+from benchmarks.report import run
+
+if __name__ == "__main__":
+    run(
+        __doc__,
+        [
+            pose,
+            lde,
+            lde_facepix,
+            contourlet,
+            feret,
+            ellipsoid,
+            ellipsoid_paper,
+            ellipsoid_facepix,
+        ],
+    )

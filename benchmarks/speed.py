@@ -1,0 +1,331 @@
+"""Speed, as ratios within one run beside plain versions and other libraries."""
+
+import subprocess
+import sys
+import time
+import tracemalloc
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import cv2
+import numpy as np
+import pywt
+from numpy.typing import NDArray
+from skimage.feature import hog
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.model_selection import GridSearchCV
+from sklearn.neighbors import KNeighborsClassifier, NeighborhoodComponentsAnalysis
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import SVC
+
+import skpose
+from benchmarks.report import print_table, run
+from skpose._parallel import map_chunks
+from skpose.contourlet import decompose
+from skpose.datasets import fetch_pointing04, load_images, make_heads
+from tests import reference
+
+Task = Callable[[], Any]
+HEADER = ["task", "skpose", "against", "its time", "ratio"]
+
+
+def seconds(task: Task, repeats: int = 3) -> float:
+    """Return the best of several runs."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        task()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def show(duration: float) -> str:
+    return f"{duration:.3g} s" if duration >= 0.9995 else f"{1000 * duration:.3g} ms"
+
+
+def row(task: str, ours: float, rival: str, theirs: float) -> list[str]:
+    ratio = theirs / ours
+    return [
+        task,
+        show(ours),
+        rival,
+        show(theirs),
+        f"{ratio:.{0 if ratio > 9.5 else 2}f}x",
+    ]
+
+
+def peak_megabytes(task: Task) -> float:
+    tracemalloc.start()
+    task()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak / 1e6
+
+
+def classes(
+    n_samples: int, n_features: int = 100, n_classes: int = 93
+) -> tuple[NDArray, NDArray]:
+    rng, y = np.random.default_rng(0), np.arange(n_samples) % n_classes
+    return rng.normal(size=(n_samples, n_features)) + rng.normal(
+        0, 0.5, (n_classes, n_features)
+    )[y], y
+
+
+def embeddings() -> None:
+    def dense(X: NDArray, y: NDArray) -> None:
+        reference.solve(*reference.adaptive_lde_scatters(X, y))
+
+    rows = []
+    for n in (10_000, 1860):
+        X, y = classes(n)
+        ours = seconds(partial(skpose.AdaptiveLDE().fit, X, y), 9)
+        rows.append(
+            row(
+                f"AdaptiveLDE, {n} x 100",
+                ours,
+                "dense equations",
+                seconds(partial(dense, X, y)),
+            )
+        )
+    lda, nca = LinearDiscriminantAnalysis(), NeighborhoodComponentsAnalysis(30)
+    rows.append(
+        row("the same", ours, "scikit-learn's LDA", seconds(partial(lda.fit, X, y)))
+    )
+    rows.append(
+        row("the same", ours, "scikit-learn's NCA", seconds(partial(nca.fit, X, y), 1))
+    )
+    grid = {
+        "k1": [3, 5, 8, 11, 14],
+        "k2": [5, 10, 20, 40, 80],
+        "n_components": [10, 20, 40],
+    }
+    search = GridSearchCV(
+        make_pipeline(reference.DenseLDE(), KNeighborsClassifier(1)),
+        {f"denselde__{name}": values for name, values in grid.items()},
+    )
+    ours = seconds(partial(skpose.LDECV(**grid).fit, X, y))
+    rows.append(
+        row(
+            "LDECV, 5 x 5 x 3 grid",
+            ours,
+            "GridSearchCV, dense LDE",
+            seconds(partial(search.fit, X, y), 1),
+        )
+    )
+    print_table("Fitting, 93 classes.", HEADER, rows)
+    peak = peak_megabytes(partial(skpose.AdaptiveLDE().fit, *classes(50_000)))
+    print(f"AdaptiveLDE at 50,000 x 100 allocates at most {peak:.0f} MB.\n")
+
+
+def contourlets() -> None:
+    rng = np.random.default_rng(0)
+    stack, image = (
+        rng.integers(0, 256, (3000, 120, 90), np.uint8),
+        rng.random((512, 512)),
+    )
+    wavelets = partial(pywt.wavedec2, wavelet="bior4.4", mode="periodization", level=2)
+    features = skpose.ContourletFeatures().fit(stack)
+    print_table(
+        "Transforms.",
+        HEADER,
+        [
+            row(
+                "ContourletFeatures, 3000 images",
+                seconds(lambda: features.transform(stack), 7),
+                "wavedec2",
+                seconds(lambda: wavelets(stack)),
+            ),
+            row(
+                "decompose (2, 3), 512x512",
+                seconds(lambda: decompose(image, (2, 3)), 20),
+                "wavedec2",
+                seconds(lambda: wavelets(image), 20),
+            ),
+        ],
+    )
+
+
+def ellipsoid() -> None:
+    data = fetch_pointing04(crop=False, n_jobs=-1)
+    X = data.images[
+        (data.series == 1) & (data.angles[:, 1] == 0) & (abs(data.angles[:, 0]) <= 45)
+    ]
+    estimator = skpose.EllipsoidYawEstimator().fit(X)
+    cascade = cv2.CascadeClassifier(cv2.data.haarcascades + estimator.cascade_)
+
+    def plain(frames: NDArray) -> list[float]:
+        return [reference.ellipsoid_yaw(frame, cascade) for frame in frames]
+
+    # map_chunks holds OpenCV to one thread, as the estimator does.
+    theirs = seconds(lambda: map_chunks(plain, X[::26], bounds=[0, 5]), 1) / 5
+    ours = seconds(lambda: estimator.predict(X)) / len(X)
+    print_table(
+        "Per frame, on one thread.",
+        HEADER,
+        [row("EllipsoidYawEstimator", ours, "the paper's procedure", theirs)],
+    )
+
+
+def pose() -> None:
+    def describe(images: NDArray) -> NDArray:
+        small = (
+            cv2.resize(image, (64, 64), interpolation=cv2.INTER_AREA)
+            for image in images
+        )
+        return np.array([hog(image, 9, (8, 8), (2, 2)) for image in small])
+
+    def fit_baseline() -> None:
+        features = describe(X)
+        for machine, angle in zip(machines, y.T, strict=True):
+            machine.fit(features, angle)
+
+    def predict_baseline() -> list[NDArray]:
+        features = describe(X_test)
+        return [machine.predict(features) for machine in machines]
+
+    data = fetch_pointing04(n_jobs=-1)
+    train = data.subjects % 5 != 0
+    X, y, X_test = data.images[train], data.angles[train], data.images[~train]
+    model, machines, rival = (
+        skpose.make_pose_pipeline(),
+        [SVC(C=10), SVC(C=10)],
+        "scikit-image hog + SVC",
+    )
+    features = skpose.HOGFeatures(
+        size=(64, 64), contexts=[1], n_bins=9, signed=False
+    ).fit(X)
+    rows = [
+        row(
+            "fit, 2232 crops",
+            seconds(lambda: model.fit(X, y)),
+            rival,
+            seconds(fit_baseline, 2),
+        ),
+        row(
+            "predict, 558 crops",
+            seconds(lambda: model.predict(X_test), 5),
+            rival,
+            seconds(predict_baseline, 2),
+        ),
+        row(
+            "HOGFeatures, 558 crops",
+            seconds(lambda: features.transform(X_test)),
+            "scikit-image hog",
+            seconds(lambda: describe(X_test)),
+        ),
+    ]
+    print_table("make_pose_pipeline.", HEADER, rows)
+    frames = fetch_pointing04(crop=False, n_jobs=-1).images
+    model = skpose.make_pose_pipeline(locate=True, n_jobs=-1).fit(frames[train], y)
+    times = [seconds(partial(model.predict, [frame]), 1) for frame in frames[~train]]
+    print(
+        f"One whole frame: median {show(np.median(times))}, mean {show(np.mean(times))}.\n"
+    )
+
+
+def scaling() -> None:
+    data = fetch_pointing04(crop=False, n_jobs=-1)
+    level = data.images[(abs(data.angles) <= (45, 0)).all(axis=1)]
+    rows = []
+    for cls, X in (
+        (skpose.HeadCropper, data.images[::3]),
+        (skpose.EllipsoidYawEstimator, level),
+        (skpose.HOGFeatures, fetch_pointing04().images),
+    ):
+        two, one = (seconds(partial(cls(n_jobs=n).fit(X).transform, X)) for n in (2, 1))
+        rows.append(row(f"{cls.__name__}, n_jobs=2", two, "n_jobs=1", one))
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "photo.jpg")
+        cv2.imwrite(str(path), cv2.resize(level[3], (4000, 3000)))
+        model = skpose.make_pose_pipeline(locate=True).fit(
+            level, np.arange(len(level)) % 7
+        )
+
+        def decode_and_shrink(paths: list[Path]) -> list[NDArray]:
+            return [
+                cv2.resize(cv2.imread(str(p)), (384, 288), interpolation=cv2.INTER_AREA)
+                for p in paths
+            ]
+
+        ours = seconds(lambda: model.predict(load_images([path]).images), 5)
+        theirs = seconds(
+            lambda: map_chunks(decode_and_shrink, [path], bounds=[0, 1]), 5
+        )
+        rows.append(row("12 MP photo, file to pose", ours, "decode and shrink", theirs))
+    python = partial(subprocess.run, check=True)
+    ours, theirs = (
+        seconds(partial(python, [sys.executable, "-c", f"import {names}"]), 5)
+        for names in ("skpose", "cv2, sklearn")
+    )
+    rows.append(row("import skpose", ours, "cv2 and sklearn", theirs))
+    print_table("Threads, large photos and start-up.", HEADER, rows)
+
+
+def large() -> None:
+    rows = []
+    crops = make_heads(200, poses=500, random_state=0, n_jobs=-1)
+    for n in (25_000, 100_000):
+        fit = partial(
+            skpose.make_pose_pipeline().fit, crops.images[:n], crops.angles[:n]
+        )
+        rows.append(
+            [
+                f"pose fit, {n} rendered crops",
+                show(seconds(fit, 1)),
+                f"{peak_megabytes(fit):.0f} MB",
+            ]
+        )
+    del crops, fit
+    frames = fetch_pointing04(crop=False, n_jobs=-1).images
+    model = skpose.make_pose_pipeline(locate=True, n_jobs=2).fit(
+        frames[:930], np.arange(930) % 93
+    )
+    with TemporaryDirectory() as folder:
+        stored = np.memmap(
+            Path(folder, "frames"), np.uint8, "w+", shape=(28_000, 288, 384, 3)
+        )
+        for start in range(0, len(stored), len(frames)):
+            stored[start : start + len(frames)] = frames[: len(stored) - start]
+        stored.flush()
+        for n in (2800, 28_000):
+            predict = partial(model.predict, stored[:n])
+            beyond_crops = peak_megabytes(predict) - n * 128 * 128 * 3 / 1e6
+            rows.append(
+                [
+                    f"pose predict, {n} frames in a memmap",
+                    show(seconds(predict, 1)),
+                    f"{beyond_crops:.0f} MB + crops",
+                ]
+            )
+        del stored, predict
+    print_table("Large inputs.", ["task", "time", "peak allocation"], rows)
+
+
+def estimators() -> None:
+    heads = make_heads(100, poses=100, size=(100, 76), random_state=0, n_jobs=-1)
+    table, labels = classes(10_000, 37, 11)
+    rows = []
+    for name in skpose.__all__:
+        model = getattr(skpose, name)()
+        X, y = heads.images, 30 * np.round(heads.angles[:, 0] / 30)
+        if "embedding" in type(model).__module__ or "LabelDistribution" in name:
+            X, y = table, labels
+        fits = [seconds(partial(model.fit, X[:n], y[:n]), 1) for n in (100, 10_000)]
+        apply = model.predict if hasattr(model, "predict") else model.transform
+        uses = [
+            seconds(partial(apply, X[:n]), 3 if n < 1000 else 1)
+            for n in (1, 100, 10_000)
+        ]
+        rows.append([name, *map(show, fits + uses)])
+    print_table(
+        "Default settings, on rendered 100x76 crops or a table of 37 features.",
+        ["estimator", "fit 100", "fit 10,000", "apply 1", "apply 100", "apply 10,000"],
+        rows,
+    )
+
+
+if __name__ == "__main__":
+    run(__doc__, [embeddings, contourlets, ellipsoid, pose, scaling, large, estimators])

@@ -1,0 +1,52 @@
+"""
+All methods on unseen people
+============================
+
+Whole frames go in, and no method gets a box. A third of the people are held out.
+"""
+
+import matplotlib.pyplot as plt
+import numpy as np
+
+from skpose import (
+    EllipsoidYawEstimator,
+    HeadCropper,
+    make_contourlet_pipeline,
+    make_lde_pipeline,
+    make_pose_pipeline,
+)
+from skpose.datasets import fetch_pointing04, make_heads
+from skpose.metrics import mean_angle_error
+from skpose.plot import plot_error_by_angle
+
+try:
+    data, source = (
+        fetch_pointing04(download_if_missing=False, crop=False),
+        "Pointing'04",
+    )
+except FileNotFoundError:
+    data = make_heads(15, size=(120, 160), crop=False, color=True, random_state=0)
+    source = "rendered heads (synthetic)"
+kept = abs(data.angles[:, 1]) <= 30
+frames, yaw, test = (
+    data.images[kept],
+    data.angles[kept, 0],
+    data.subjects[kept] % 3 == 0,
+)
+# The cropper learns nothing, so its crops can be shared.
+crops = HeadCropper(n_jobs=2).fit_transform(frames)
+
+methods = {
+    "adaptive LDE": (make_lde_pipeline(), crops),
+    "contourlets": (make_contourlet_pipeline(), crops),
+    "ellipsoid, untrained": (EllipsoidYawEstimator(n_jobs=2), frames),
+    "pose pipeline": (make_pose_pipeline(locate=True, n_jobs=2), frames),
+}
+_, ax = plt.subplots(figsize=(8, 5), layout="constrained")
+for name, (model, X) in methods.items():
+    # "No face" counts as frontal here.
+    predicted = np.nan_to_num(model.fit(X[~test], yaw[~test]).predict(X[test]))
+    error = mean_angle_error(yaw[test], predicted)
+    plot_error_by_angle(yaw[test], predicted, label=f"{name} ({error:.1f}°)", ax=ax)
+ax.set_title(f"Unseen people, pitch within 30°, {source}")
+plt.show()

@@ -1,0 +1,64 @@
+"""
+The LDE paper's tables and dimension curve
+==========================================
+
+Five embeddings of raw and LoG images, each followed by a nearest neighbour (Tables 4
+and 5, Figure 3). Ten people train and five test. As in the paper, the table shows the
+dimension that is best on the test set, which flatters every method.
+"""
+
+import matplotlib.pyplot as plt
+import numpy as np
+from sklearn.decomposition import PCA
+from sklearn.neighbors import KNeighborsRegressor
+from sklearn.pipeline import make_pipeline
+
+from skpose import ANMM, LDE, LPP, AdaptiveLDE, LoGFeatures, PixelFeatures
+from skpose.datasets import fetch_pointing04, make_heads
+from skpose.metrics import exact_rate, mean_angle_error
+from skpose.plot import plot_embedding
+
+try:
+    data, source = fetch_pointing04(download_if_missing=False), "Pointing'04"
+except FileNotFoundError:
+    data, source = make_heads(15, random_state=0), "rendered heads (synthetic)"
+test = data.subjects % 3 == 0
+X, y, X_test, y_test = (
+    data.images[~test],
+    data.angles[~test],
+    data.images[test],
+    data.angles[test],
+)
+dimensions = [5, 10, 20, 30, 50, 70, 90]
+
+figure, axes = plt.subplots(1, 2, figsize=(9, 4), sharey=True, layout="constrained")
+print(f"{source}; yaw, pitch")
+for ax, features in zip(axes, [PixelFeatures(), LoGFeatures()], strict=True):
+    for method in [PCA(), LPP(), ANMM(), LDE(), AdaptiveLDE()]:
+        pipeline = make_pipeline(features, PCA(0.95), method)
+        known, unknown = pipeline.fit_transform(X, y), pipeline.transform(X_test)
+        # Components are ordered, so one fit serves every dimension.
+        predictions = [
+            KNeighborsRegressor(1).fit(known[:, :n], y).predict(unknown[:, :n])
+            for n in dimensions
+        ]
+        rates = 100 * np.array([exact_rate(y_test, p) for p in predictions])
+        best = rates.sum(axis=1).argmax()
+        error = mean_angle_error(y_test, predictions[best])
+        kind, name = type(features).__name__, type(method).__name__
+        print(
+            f"{kind:14}{name:12} exact {rates[best].round(1)} % error {error.round(1)}"
+        )
+        ax.plot(dimensions, rates[:, 0], "o-", label=name)
+    ax.set(title=kind, xlabel="dimension")
+axes[0].set_ylabel("exact yaw (%)")
+axes[0].legend()
+figure.suptitle(f"Unseen people, {source}")
+
+# %%
+# The first two components of the last embedding already lay out the poses.
+figure, axes = plt.subplots(1, 2, figsize=(9, 4), layout="constrained")
+for ax, angle, name in zip(axes, y_test.T, ["yaw", "pitch"], strict=True):
+    plot_embedding(unknown, angle, name=name, ax=ax)
+figure.suptitle(f"Adaptive LDE of unseen people, {source}")
+plt.show()
