@@ -1,5 +1,6 @@
 """The contourlet paper's protocol, on Pointing'04 and on FERET."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -54,13 +55,14 @@ def contourlet() -> None:
     kept = (data.angles[:, 1] == 0) & (data.angles[:, 0] % 30 == 0)
     X, y, people = data.images[kept], data.target[kept], data.subjects[kept]
     cv = GroupShuffleSplit(20, train_size=5, random_state=0)
+    rate = partial(cross_val_score, X=X, y=y, n_jobs=-1)
     print_table(
         "Pointing'04, 7 poses, 5 people train, 10 test, 20 splits.",
         ["method", "exact %"],
         [
             [
                 name,
-                f"{100 * cross_val_score(model, X, y, groups=people, cv=cv, n_jobs=-1).mean():.1f}",
+                f"{100 * rate(model, groups=people, cv=cv).mean():.1f}",
             ]
             for name, model in MODELS.items()
         ],
@@ -80,10 +82,8 @@ def feret() -> None:
     ]
     train = np.concatenate([indices[:10] for indices in drawn])
     test = np.concatenate([indices[10:] for indices in drawn])
-    print(
-        "FERET, 10 images of each pose train and 140 test. As in the paper, which claims"
-    )
-    print("100 %, people are not held out.\n")
+    print("FERET, 10 images of each pose train and 140 test. The paper claims 100 %.")
+    print("As in the paper, people are not held out.\n")
     for name, model in MODELS.items():
         predicted = model.fit(data.images[train], data.target[train]).predict(
             data.images[test]

@@ -48,8 +48,8 @@ def level_frames() -> list[tuple[NDArray, NDArray]]:
 def ellipsoid() -> None:
     series = level_frames()
     print_table(
-        "Pointing'04, pitch 0, yaw within 45: error and exact rate after snapping to the\n"
-        "paper's 7 classes, NaN as 0. Default settings but for the criterion.",
+        "Pointing'04, pitch 0, yaw within 45: error and exact rate after snapping to\n"
+        "the paper's 7 classes, NaN as 0. Default settings but for the criterion.",
         ["criterion", "series 1", "series 2"],
         [
             [name, *(snapped(predict(X, criterion=name), y) for X, y in series)]
@@ -87,8 +87,8 @@ def ellipsoid() -> None:
             ]
         )
     print_table(
-        f"{len(kept)} frames with yaw within 45 and pitch within 30, unsnapped. Composites are\n"
-        "moved, scaled, rolled by up to 30 degrees, relit and pasted on clutter.",
+        f"{len(kept)} frames with yaw within 45 and pitch within 30, unsnapped.\n"
+        "Composites are moved, scaled, rolled by up to 30, relit and put on clutter.",
         ["frames", "answered %", "error of answers"],
         rows,
     )
@@ -97,7 +97,8 @@ def ellipsoid() -> None:
     X, pitch = data.images[kept], data.angles[kept, 1]
     estimate = EllipsoidYawEstimator(n_jobs=-1).fit(X).predict_pitch(X)
     print(
-        f"Pitch within 30: error {statistics(estimate, pitch)[0]}; answering 0 gives {np.abs(pitch).mean():.2f}.\n"
+        f"Pitch within 30: error {statistics(estimate, pitch)[0]}; "
+        f"answering 0 gives {np.abs(pitch).mean():.2f}.\n"
     )
 
 

@@ -81,7 +81,7 @@ def reduced_splits(
 
 
 def best_on_test(models: list[Any], splits: list[tuple]) -> tuple[NDArray, NDArray]:
-    """Return exact rate and error at the setting with the best rate, as the paper does."""
+    """Return exact rate and error at the setting with the best exact rate."""
     scores = np.empty((len(splits), len(models), len(DIMENSIONS), 2, 2))
     for (s, (X, y, X_test, y_test)), (m, model) in product(
         enumerate(splits), enumerate(models)
@@ -126,8 +126,8 @@ def lde() -> None:
                 ]
             )
     print_table(
-        "Pointing'04, 10 people train, 5 test, 10 splits; yaw / pitch. Below the first\n"
-        "row, dimension and neighbourhood are picked on the test set, as in the paper.",
+        "Pointing'04, 10 people train, 5 test, 10 splits; yaw / pitch. From the\n"
+        "second row on, settings are picked on the test set, as in the paper.",
         ["images", "method", "exact %", "Table 4", "error", "Table 5"],
         rows,
     )
@@ -163,13 +163,14 @@ def lde_facepix() -> None:
                 ]
             )
     print_table(
-        "FacePix, 25 / 20 / 15 people train, 14 splits; settings picked on the test set.",
+        "FacePix, 25 / 20 / 15 people train, 14 splits; settings picked on test.",
         ["images", "method", "exact %", "Table 1", "error", "Table 2"],
         rows,
     )
 
     def cell(k1: int, k2: int, theirs: float) -> str:
-        return f"{best_on_test([LDE(k1=k1, k2=k2)], splits['raw'][0])[0][0]:.1f} ({theirs})"
+        rates, _ = best_on_test([LDE(k1=k1, k2=k2)], splits["raw"][0])
+        return f"{rates[0]:.1f} ({theirs})"
 
     print_table(
         "FacePix, exact % of LDE with 25 people in training (Table 3 in brackets).",

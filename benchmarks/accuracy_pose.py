@@ -15,7 +15,7 @@ from skpose.metrics import exact_rate, mean_angle_error, snap_angles
 def held_out(
     data: Any, tests: dict[str, NDArray], *, groups: bool = False, locate: bool = False
 ) -> list[list[str]]:
-    """Fit on ``data.images`` in five folds; return a row per version of the test images."""
+    """Fit in five folds; return a row for each version of the test images."""
     truth = data.angles
     angles = np.empty((len(tests), *truth.shape))
     bounds = np.empty((*angles.shape, 2))
@@ -54,7 +54,7 @@ def pose() -> None:
     frames = fetch_pointing04(crop=False, n_jobs=-1)
     rows += held_out(frames, {"whole frames, locate=True": frames.images}, locate=True)
     print_table(
-        "make_pose_pipeline on Pointing'04, five folds by subject % 5, snapped; yaw / pitch.",
+        "Pointing'04, five folds by subject % 5, snapped to its grid; yaw / pitch.",
         ["images", "error", "exact %", "90 % interval covers", "its width"],
         rows,
     )

@@ -221,9 +221,7 @@ def pose() -> None:
     frames = fetch_pointing04(crop=False, n_jobs=-1).images
     model = skpose.make_pose_pipeline(locate=True, n_jobs=-1).fit(frames[train], y)
     times = [seconds(partial(model.predict, [frame]), 1) for frame in frames[~train]]
-    print(
-        f"One whole frame: median {show(np.median(times))}, mean {show(np.mean(times))}.\n"
-    )
+    print(f"One frame: median {show(np.median(times))}, mean {show(np.mean(times))}.\n")
 
 
 def scaling() -> None:

@@ -17,8 +17,8 @@ from skpose.features._base import ImageFeatures, join_bands, position_names
 class ContourletFeatures(ImageFeatures):
     """Bands of the contourlet transform.
 
-    The defaults give the 2760 features of "Robust Head Pose Estimation Using
-    Contourlet Transform": the four 30x23 bands. See :ref:`contourlets`.
+    The defaults give the 2760 features of Tofighi, Kalbkhani, Shayesteh and
+    Ghasemzadeh (2012): the four 30x23 bands. See :ref:`contourlets`.
 
     Parameters
     ----------
