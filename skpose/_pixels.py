@@ -12,6 +12,7 @@ from skpose._typing import Array, Images, Size
 
 _OPENCV_DTYPES = tuple(map(np.dtype, ("u1", "u2", "i2", "f4", "f8")))
 _STRIP_VALUES = 2**19
+_MAX_WARP_SIDE = 2**15 - 1
 
 
 def require_opencv(name: str) -> Any:
@@ -114,6 +115,10 @@ def crop_box(image: Array, box: Any, size: Size) -> Array:
     x, y, width, height = map(float, box)
     rows, y_step, y_start, n_rows = _crop_axis(y, height, image.shape[0], size[0])
     columns, x_step, x_start, n_columns = _crop_axis(x, width, image.shape[1], size[1])
+    if max(*size, n_rows, n_columns) >= _MAX_WARP_SIDE:
+        raise ValueError(
+            f"A crop of size {size} is too long for OpenCV. Use a smaller size."
+        )
     region = resize(image[rows, columns], (n_rows, n_columns))
     to_region = np.array([[x_step, 0, x_start], [0, y_step, y_start]])
     return _with_opencv(

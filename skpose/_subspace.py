@@ -90,6 +90,7 @@ def look_alike_groups(X: Array, y: Array, n_groups: int = 10) -> Array:
     """Cluster samples by what their labels do not explain: a stand-in for people."""
     # Importing the clusterers is slow, and only this needs one.
     from scipy.cluster.hierarchy import fcluster, ward
+    from scipy.spatial.distance import pdist
 
     labels = y.reshape(len(y), -1).astype(np.float64)
     spread = labels.std(axis=0)
@@ -97,9 +98,10 @@ def look_alike_groups(X: Array, y: Array, n_groups: int = 10) -> Array:
     residuals = label_residuals(
         project(X, *principal_subspace(X, _LOOK_ALIKE_COMPONENTS)), positions
     )
+    residuals = residuals.astype(np.float64)
     residuals /= np.linalg.norm(residuals, axis=1, keepdims=True) + 1e-30
     sample = residuals[spread_indices(len(X), 1000)]
-    clusters = fcluster(ward(sample), n_groups, "maxclust")
+    clusters = fcluster(ward(pdist(sample)), n_groups, "maxclust")
     nearest = [(residuals[rows] @ sample.T).argmax(axis=1) for rows in blocks(len(X))]
     groups = clusters[np.concatenate(nearest)]
     # Identical samples form one cluster, but folds need two.

@@ -177,7 +177,8 @@ def make_angle_scorer(
     metric : {"error", "exact"}, default="error"
         The negated :func:`mean_angle_error`, or :func:`exact_rate`.
     angle : {"yaw", "pitch"} or int, default=None
-        The column to score. None averages over the columns.
+        The column to score: that of this name if ``y`` is a DataFrame that has one,
+        and otherwise the first for yaw and the second for pitch. None averages.
     **options : dict
         Passed to the metric: ``nan_penalty`` or ``grid``.
 
@@ -199,7 +200,7 @@ def make_angle_scorer(
         _angle_score,
         greater_is_better=metric == "exact",
         metric=mean_angle_error if metric == "error" else exact_rate,
-        column=_COLUMNS[angle] if isinstance(angle, str) else angle,
+        angle=angle,
         **options,
     )
 
@@ -209,13 +210,17 @@ def _angle_score(
     y_pred: ArrayLike,
     *,
     metric: Any,
-    column: int | None,
+    angle: str | int | None,
     sample_weight: ArrayLike | None = None,
     **options: Any,
 ) -> float:
     values = np.atleast_1d(
         metric(y_true, y_pred, sample_weight=sample_weight, **options)
     )
+    names = list(getattr(y_true, "columns", ()))
+    column = angle
+    if isinstance(column, str):
+        column = names.index(column) if column in names else _COLUMNS[column]
     if column is not None and column >= len(values):
         raise ValueError(f"Cannot score column {column}: y has only {len(values)}.")
     return float(values.mean() if column is None else values[column])

@@ -229,6 +229,6 @@ def make_pose_pipeline(
 
 
 def _configure(step: Any, **params: Any) -> Any:
-    """Return a copy of a step with those parameters set that were given."""
-    given = {name: value for name, value in params.items() if value is not None}
-    return clone(step).set_params(**given)
+    """Return a copy of a step with the given parameters set, at any depth."""
+    nested = {key: params.get(key.rpartition("__")[2]) for key in step.get_params()}
+    return clone(step).set_params(**{k: v for k, v in nested.items() if v is not None})

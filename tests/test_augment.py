@@ -3,8 +3,10 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.linear_model import Ridge
+from sklearn.model_selection import GridSearchCV, LeaveOneGroupOut
+from sklearn.pipeline import make_pipeline
 
-from skpose import AugmentedRegressor
+from skpose import AugmentedRegressor, PixelFeatures
 from skpose.augment._windows import compose, cut
 from skpose.datasets import make_heads
 
@@ -73,3 +75,37 @@ def test_windows_compose_like_repeated_cuts():
     first, second = np.array([[0.1, -0.05, -0.4]]), np.array([[-0.1, 0.2, -0.7]])
     twice = cut(cut(ramp, first[0], (200, 200)), second[0], (50, 50))
     assert_allclose(cut(ramp, compose(first, second)[0], (50, 50)), twice, atol=0.2)
+
+
+@pytest.mark.parametrize("offset", [0, 4])
+def test_mirrored_labels_stay_on_the_grid(offset):
+    heads = make_heads(3, size=(32, 32), random_state=0)
+    model = AugmentedRegressor().fit(heads.images, heads.angles + np.array([offset, 0]))
+    assert_array_equal(model.mirror_rule_[1], [2 * offset, 0])
+
+
+@pytest.mark.parametrize("search", [False, True])
+def test_groups_reach_nested_steps(search):
+    last = GridSearchCV(Ridge(), {}, cv=LeaveOneGroupOut()) if search else Recorder()
+    inner = make_pipeline(
+        PixelFeatures(size=(8, 8)), make_pipeline("passthrough", last)
+    )
+    model = AugmentedRegressor(inner).fit(HEADS.images, HEADS.angles, HEADS.subjects)
+    fitted = model.estimator_[-1][-1]
+    assert (fitted.n_splits_ if search else len(set(fitted.seen_[2]))) == 6
+
+
+def test_without_groups_copies_share_a_fold_with_their_originals():
+    labels = np.arange(60.0)
+    model = AugmentedRegressor(Recorder(), mirror=False).fit(HEADS.images[::7], labels)
+    images, labels, groups = model.estimator_.seen_
+    assert images.shape == (120, 32, 32)
+    assert_array_equal(groups, groups[labels.astype(int)])
+
+
+@pytest.mark.parametrize("estimator", [None, Ridge(1e6)])
+def test_fitted_on_rows_it_takes_images_of_another_size(estimator):
+    rows = HEADS.images.reshape(len(HEADS.images), -1)
+    model = AugmentedRegressor(estimator, image_shape=(32, 32)).fit(rows, HEADS.angles)
+    wider = model.predict(HEADS.images.repeat(2, axis=2))
+    assert_allclose(wider, model.predict(rows), atol=0.01)

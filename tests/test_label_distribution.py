@@ -143,3 +143,12 @@ def test_only_numeric_classes_teach_their_neighbours():
     expected = np.exp(-((np.arange(3) / 0.6) ** 2))
     assert_allclose(numeric, expected / expected.sum(), atol=0.01)
     assert_allclose(named, [1, 0, 0], atol=0.001)
+
+
+def test_one_person_is_like_no_groups():
+    X, y, groups = people(1)
+    with_groups, without = (
+        LabelDistributionRegressor().fit(X, y, g).predict(X, return_interval=True)[1]
+        for g in (groups, None)
+    )
+    assert_array_equal(with_groups, without)

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -76,3 +77,8 @@ def test_a_search_does_not_reward_abstaining():
 def test_bad_input(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_scorers_follow_column_names():
+    table = pd.DataFrame(TRUE[:, ::-1], columns=["pitch", "yaw"])
+    assert make_angle_scorer(angle="pitch")(Echo(), PREDICTED[:, ::-1], table) == -2.5

@@ -3,22 +3,30 @@
 import numpy as np
 
 from skpose._typing import Array
+from skpose.label_distribution import LabelDistributionRegressor
 
 MIN_SAMPLES = 20
 MAX_SAMPLES = 500
 # Error left by the rule, as a share of the error of always answering the median.
 _MAX_UNEXPLAINED = 0.3
-# A smaller offset, in the same unit, is the bias of a few people and not a convention.
-_NEGLIGIBLE_OFFSET = 0.2
+# How far the bias of a few people can move the offset, in the same unit.
+_OFFSET_TOLERANCE = 0.25
 
 
-def find_mirror_rule(labels: Array, mirrored: Array) -> tuple[Array, Array] | None:
+def find_mirror_rule(
+    features: Array, mirrored_features: Array, labels: Array
+) -> tuple[Array, Array] | None:
     """Return signs and offsets such that mirroring gives ``sign * label + offset``.
 
-    ``mirrored`` holds what a model predicts for the mirrored images. Pitch stays as
-    it is; yaw is reflected about wherever its frontal value lies. If a column does
-    neither, nothing is mirrored.
+    A trial model predicts the mirrored images. Pitch stays as it is; yaw is reflected
+    about wherever its frontal value lies. If a column does neither, there is no rule.
     """
+    labels = labels.reshape(len(labels), -1)
+    # Its intervals are not used, so it gets the cheapest folds.
+    trial = LabelDistributionRegressor(cv=2).fit(
+        features, labels, np.arange(len(labels))
+    )
+    mirrored = trial.predict(mirrored_features)
     offsets = np.median(mirrored + labels, axis=0)
     kept = np.abs(mirrored - labels).mean(axis=0)
     reflected = np.abs(mirrored + labels - offsets).mean(axis=0)
@@ -26,9 +34,24 @@ def find_mirror_rule(labels: Array, mirrored: Array) -> tuple[Array, Array] | No
     explained = np.minimum(kept, reflected) <= _MAX_UNEXPLAINED * variation
     if not (explained | (variation == 0)).all():
         return None
-    offsets[np.abs(offsets) < _NEGLIGIBLE_OFFSET * variation] = 0
     flips = (reflected < kept) & (variation > 0)
+    for column in np.flatnonzero(flips):
+        tolerance = _OFFSET_TOLERANCE * variation[column]
+        offsets[column] = _snap_to_grid(offsets[column], labels[:, column], tolerance)
     return np.where(flips, -1.0, 1.0), np.where(flips, offsets, 0.0)
+
+
+def _snap_to_grid(offset: float, angles: Array, tolerance: float) -> float:
+    """For angles on a grid, return the nearby offset that best maps it onto itself."""
+    grid = np.unique(angles)
+    sums = np.add.outer(grid, grid).ravel()
+    sums = sums[np.abs(sums - offset) <= tolerance]
+    if len(grid) > len(angles) / 2 or not len(sums):
+        return offset
+    _, first, counts = np.unique(
+        np.round(sums / tolerance, 6), return_index=True, return_counts=True
+    )
+    return sums[first[counts.argmax()]]
 
 
 def mirror_labels(labels: Array, signs: Array, offsets: Array) -> tuple[Array, Array]:

@@ -18,9 +18,9 @@ from skpose._subspace import blocks, look_alike_groups, spread_indices
 from skpose._typing import Array, Images, Size
 from skpose.augment import _mirroring
 from skpose.augment._alignment import Aligner
+from skpose.augment._steps import fit_steps, predict_steps, split_steps
 from skpose.augment._windows import compose, cut, grey_sources, random_changes
 from skpose.features import PixelFeatures
-from skpose.features._base import ImageFeatures
 from skpose.label_distribution import LabelDistributionRegressor
 
 _PREDICT_BLOCK = 4096
@@ -150,24 +150,30 @@ class AugmentedRegressor(
         images = self._validate_images(X, reset=True)
         labels = _check_labels(y, images, groups)
         rng = check_random_state(self.random_state)
-        self._size = None if self.size is None else check_size(self.size)
-        self._rows = self.size is None and is_rows(X)
         estimator = clone(self._default() if self.estimator is None else self.estimator)
-        self._features, steps = _split(estimator)
+        self._features, steps = split_steps(estimator)
+        self._size = None if self.size is None else check_size(self.size)
+        # A feature step takes any images. Other estimators get the form of this X.
+        fixed_form = self.size is None and self._features is None
+        self._rows = fixed_form and is_rows(X)
+        self._stack_size = self._size
+        if fixed_form and not isinstance(images, list):
+            self._stack_size = images.shape[1:3]
         windows = self._fit_aligner(images, rng)
         if self._features is not None:
             self._features.fit(self._view(images[:1], windows[:1], np.zeros(1, bool)))
-        views = partial(self._views_of, images)
 
-        trial = spread_indices(len(images), _mirroring.MAX_SAMPLES)
         n_copies = min(self.n_copies * len(images), self.max_copies)
         self.mirror_rule_ = None
-        if self.mirror and n_copies and len(trial) >= _mirroring.MIN_SAMPLES:
-            trial_steps = [clone(step) for step in steps]
-            _fit_steps(trial_steps, views(trial, windows[trial], False), labels[trial])
-            seen = _predict(trial_steps, views(trial, windows[trial], True))
-            columns = (np.reshape(a, (len(trial), -1)) for a in (labels[trial], seen))
-            self.mirror_rule_ = _mirroring.find_mirror_rule(*columns)
+        if self.mirror and n_copies and len(images) >= _mirroring.MIN_SAMPLES:
+            trial = spread_indices(len(images), _mirroring.MAX_SAMPLES)
+            plain, flipped = (
+                self._as_table(self._views_of(images, trial, windows[trial], mirror))
+                for mirror in (False, True)
+            )
+            self.mirror_rule_ = _mirroring.find_mirror_rule(
+                plain, flipped, labels[trial]
+            )
 
         copied = np.resize(rng.permutation(len(images)), n_copies)
         sources = np.r_[: len(images), copied]
@@ -180,7 +186,19 @@ class AugmentedRegressor(
             # The first copy of each image is mirrored, the second is not, and so on.
             mirrored = usable & (np.arange(len(sources)) // len(images) % 2 == 1)
             labels[mirrored] = reflected[mirrored]
-        _fit_steps(steps, views(sources, windows, mirrored), labels, groups, sources)
+        views = self._views_of(images, sources, windows, mirrored)
+        # Even without people, a copy must stay in the inner fold of its original.
+        if groups is None and any(has_fit_parameter(step, "groups") for step in steps):
+            originals = slice(len(images))
+            groups = look_alike_groups(
+                self._as_table(views[originals]), labels[originals]
+            )
+        fit_steps(
+            steps,
+            views,
+            labels,
+            None if groups is None else np.asarray(groups)[sources],
+        )
         self.estimator_ = estimator
         return self
 
@@ -203,10 +221,10 @@ class AugmentedRegressor(
         """
         check_is_fitted(self, "estimator_")
         images = self._validate_images(X, reset=False)
-        _, steps = _split(self.estimator_)
+        _, steps = split_steps(self.estimator_)
         params = {"return_interval": True} if return_interval else {}
         results = [
-            _predict(
+            predict_steps(
                 steps,
                 self._map_images(self._refine_and_describe, images[rows]),
                 **params,
@@ -218,7 +236,7 @@ class AugmentedRegressor(
         return np.concatenate(results)
 
     def _default(self) -> Pipeline:
-        features = PixelFeatures(image_shape=self.image_shape)
+        features = PixelFeatures()
         return Pipeline(
             [("features", features), ("regress", LabelDistributionRegressor())]
         )
@@ -242,9 +260,14 @@ class AugmentedRegressor(
         mirrored = np.broadcast_to(mirrored, len(sources))
         return self._map_images(self._describe, chosen, windows, mirrored)
 
+    def _as_table(self, views: Any) -> Array:
+        if self._features is not None or self._rows:
+            return np.asarray(views, np.float32)
+        return np.asarray(PixelFeatures(local_contrast=3).fit_transform(views))
+
     def _refine_and_describe(self, images: Images) -> Any:
         windows = np.zeros((len(images), 3))
-        if self._size is not None:
+        if self._size is not None:  # shrink once, for the aligner and the view alike
             images = grey_sources(images, self._size)
         if self._aligner is not None:
             windows = self._aligner.refine(images, windows)
@@ -263,12 +286,13 @@ class AugmentedRegressor(
             images = grey_sources(images, self._size)
         views = []
         for image, window, mirror in zip(images, windows, mirrored, strict=True):
-            if self._size is not None or window.any():
-                image = cut(image, window, self._size or image.shape[:2])
+            size = self._stack_size or image.shape[:2]
+            if window.any() or size != image.shape[:2]:
+                image = cut(image, window, size)
             views.append(image[:, ::-1] if mirror else image)
         if self._rows:
             return np.reshape(views, (len(views), -1))
-        return views if self._size is None else np.stack(views)
+        return views if self._stack_size is None else np.stack(views)
 
 
 def _check_labels(y: Any, images: Images, groups: Any) -> Array:
@@ -281,36 +305,3 @@ def _check_labels(y: Any, images: Images, groups: Any) -> Array:
     if len(images) < 2:
         raise ValueError("X holds 1 sample, but at least 2 images are needed.")
     return labels
-
-
-def _split(estimator: Any) -> tuple[ImageFeatures | None, list[Any]]:
-    """Return the first step if it learns nothing from images, and the other steps."""
-    if not isinstance(estimator, Pipeline):
-        return None, [estimator]
-    steps = [step for _, step in estimator.steps if step not in (None, "passthrough")]
-    return (
-        (steps[0], steps[1:]) if isinstance(steps[0], ImageFeatures) else (None, steps)
-    )
-
-
-def _fit_steps(
-    steps: list[Any], X: Any, y: Array, groups: Any = None, sources: Array | None = None
-) -> None:
-    """Fit steps in turn. Row i, a copy of row ``sources[i]``, shares its group."""
-    for step in steps:
-        params = {}
-        if sources is not None and has_fit_parameter(step, "groups"):
-            if groups is None:
-                originals = slice(sources.max() + 1)
-                groups = look_alike_groups(np.asarray(X[originals]), y[originals])
-            params["groups"] = np.asarray(groups)[sources]
-        if step is steps[-1]:
-            step.fit(X, y, **params)
-        else:
-            X = step.fit_transform(X, y, **params)
-
-
-def _predict(steps: list[Any], X: Any, **params: Any) -> Any:
-    for step in steps[:-1]:
-        X = step.transform(X)
-    return steps[-1].predict(X, **params)

@@ -165,7 +165,7 @@ def reconstruct(
     >>> np.allclose(reconstruct(decompose(image)), image)
     True
     """
-    coarsest = _check_array(coefficients[0], "The lowpass")
+    coarsest = _check_array(next(iter(coefficients), []), "The lowpass")
     dtype = _working_dtype(coarsest)
     scales = [
         [_check_array(band, "A band").astype(dtype, copy=False) for band in bands]

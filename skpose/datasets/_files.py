@@ -167,6 +167,8 @@ def _list_images(source: StrPath | Iterable[StrPath]) -> list[Path]:
         if not paths:
             raise ValueError(f"There are no image files in or below '{source}'.")
         return paths
+    if hasattr(source, "columns"):
+        raise TypeError('Pass one column of paths, such as table["file"].')
     paths = []
     for index, entry in enumerate(source):
         if not isinstance(entry, str | os.PathLike):

@@ -209,7 +209,7 @@ class GraphEmbedding(
             raise ValueError(
                 f"y has {n_classes} distinct labels for {len(labels)} samples, so they "
                 "almost never repeat. Bin them into classes, for example with "
-                "15 * np.round(y / 15)."
+                "15 * np.round(y / 15), or add people."
             )
         return X, labels
 

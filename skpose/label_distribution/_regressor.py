@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import MultiOutputMixin, RegressorMixin
 from sklearn.utils.validation import check_array, check_consistent_length, validate_data
 
-from skpose._labels import inner_folds
+from skpose._labels import encode_labels, inner_folds
 from skpose._sklearn import Interval, fit_context
 from skpose._subspace import look_alike_groups, spread_indices
 from skpose._typing import Array
@@ -152,7 +152,7 @@ class LabelDistributionRegressor(MultiOutputMixin, RegressorMixin, LabelDistribu
                 )
             ]
         )
-        if groups is None:
+        if groups is None or not encode_labels(groups).any():  # or only one person
             groups = look_alike_groups(features, angles)
         folds = inner_folds(self.cv, Z, angles, groups)
         self._calibrate(Z, targets, angles, folds)

@@ -41,8 +41,13 @@ def plot_embedding(
     artists = start(ax)
     coordinates = points.T[: len(axis_names)]
     artists.scatter = artists.ax.scatter(*coordinates, c=angle, s=12, cmap="coolwarm")
+    artists.ax.locator_params(nbins=5)
     artists.colorbar = artists.figure.colorbar(
-        artists.scatter, ax=artists.ax, label=f"{name} (degrees)", shrink=0.8
+        artists.scatter,
+        ax=artists.ax,
+        label=f"{name} (degrees)",
+        shrink=0.8,
+        pad=0.15 if "z" in axis_names else 0.03,
     )
     artists.ax.set(
         **{f"{axis}label": f"component {i + 1}" for i, axis in enumerate(axis_names)}

@@ -1,11 +1,12 @@
 """Pictures of predictions and their errors."""
 
 from collections.abc import Sequence
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils import Bunch, check_consistent_length
+from sklearn.utils import Bunch, check_consistent_length, check_scalar
 
 from skpose._geometry import head_rotation
 from skpose._intake import check_images
@@ -108,7 +109,9 @@ def plot_worst_predictions(
     truth, predicted = _columns(y_true), _columns(y_pred)
     check_consistent_length(range(len(images)), truth, names)
     errors = angle_errors(truth, predicted).sum(axis=1)
-    worst = np.argsort(-errors, kind="stable")[:n_images]
+    worst = np.argsort(-errors, kind="stable")[
+        : check_scalar(n_images, "n_images", Integral, min_val=1)
+    ]
     captions = [
         f"true {_format(truth[i])}\npredicted {_format(predicted[i])}" for i in worst
     ]
@@ -160,7 +163,7 @@ def plot_error_by_angle(
     artists.ax.set(
         xlabel="true angle (degrees)", ylabel="mean absolute error (degrees)"
     )
-    top = max(np.max(line.get_ydata()) for line in artists.ax.lines)
+    top = max(np.max(line.get_ydata(), initial=0) for line in artists.ax.lines)
     artists.ax.set_ylim(0, 1.1 * top or 1)
     artists.ax.legend()
     return artists
