@@ -29,6 +29,7 @@ from skpose.datasets import fetch_pointing04, load_images, make_heads
 from tests import reference
 
 Task = Callable[[], Any]
+POSES = [(yaw, pitch) for yaw in range(-45, 46, 10) for pitch in range(-18, 19, 4)]
 HEADER = ["task", "skpose", "against", "its time", "ratio"]
 
 
@@ -303,7 +304,7 @@ def large() -> None:
 
 
 def estimators() -> None:
-    heads = make_heads(100, poses=100, size=(100, 76), random_state=0, n_jobs=-1)
+    heads = make_heads(100, poses=POSES, size=(100, 76), random_state=0, n_jobs=-1)
     table, labels = classes(10_000, 37, 11)
     rows = []
     for name in skpose.__all__:
@@ -319,7 +320,7 @@ def estimators() -> None:
         ]
         rows.append([name, *map(show, fits + uses)])
     print_table(
-        "Default settings, on rendered 100x76 crops or a table of 37 features.",
+        "Default settings, on rendered 100x76 crops within 45 degrees, or 37 features.",
         ["estimator", "fit 100", "fit 10,000", "apply 1", "apply 100", "apply 10,000"],
         rows,
     )

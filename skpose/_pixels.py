@@ -76,14 +76,25 @@ def grey_stack(
     images: Images, size: Size, dtype: DTypeLike, center_crop: float = 1.0
 ) -> Array:
     """Return a new float stack ``(n, *size)`` of the images' central parts."""
-    if center_crop == 1 and not isinstance(images, list) and images.shape[1:] == size:
-        return np.array(images, dtype, order="C")
+    if not isinstance(images, list) and images[0].size <= _STRIP_VALUES:
+        centers = images[(slice(None), *_center(images.shape[1:], center_crop))]
+        n_images, height, width = centers.shape[:3]
+        if height >= size[0] and width >= size[1]:
+            # Areas never straddle two images, so the stack shrinks as one tall image.
+            tall = np.array(centers, dtype, order="C").reshape(-1, *centers.shape[2:])
+            tall = resize(to_grey(tall, dtype), (n_images * size[0], size[1]))
+            return tall.reshape(n_images, *size)
     stack = np.empty((len(images), *size), dtype)
     for index, image in enumerate(images):
-        top, left = (crop_margin(side, center_crop) for side in image.shape[:2])
-        center = image[top : image.shape[0] - top, left : image.shape[1] - left]
-        stack[index] = resize_grey(center, size, dtype)
+        stack[index] = resize_grey(
+            image[_center(image.shape, center_crop)], size, dtype
+        )
     return stack
+
+
+def _center(shape: tuple[int, ...], center_crop: float) -> tuple[slice, ...]:
+    margins = (crop_margin(side, center_crop) for side in shape[:2])
+    return tuple(slice(margin, -margin or None) for margin in margins)
 
 
 def crop_margin(side: int, center_crop: float) -> int:
@@ -94,15 +105,12 @@ def crop_margin(side: int, center_crop: float) -> int:
 def standardize(stack: Array) -> Array:
     """Give each image zero mean and unit variance, in place. Blank images become 0."""
     rows = stack.reshape(len(stack), -1)
-    means = np.einsum("ij->i", rows) / rows.shape[1]
-    rows -= means[:, None]
-    # The first mean carries the rounding error of a large offset; the second does not.
-    residues = np.einsum("ij->i", rows) / rows.shape[1]
-    rows -= residues[:, None]
-    deviations = np.array([cv2.norm(row) for row in rows]) / math.sqrt(rows.shape[1])
+    # One pass, summed in float64.
+    means, deviations = np.reshape([cv2.meanStdDev(row) for row in rows], (-1, 2)).T
     # OpenCV resizes with float32 weights, which leave a ripple on a constant image.
     noise = 8 * np.finfo(np.float32).eps * np.abs(means) + np.finfo(stack.dtype).tiny
     deviations[deviations <= noise] = np.inf
+    rows -= means.astype(stack.dtype)[:, None]
     rows *= (1 / deviations).astype(stack.dtype)[:, None]
     return stack
 

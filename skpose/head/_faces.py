@@ -12,12 +12,13 @@ from skpose.head._outline import Outline
 
 # The first octave holds the faces down to this share of the frame's shorter side.
 _FIRST_OCTAVE = 0.31
+_MIN_SIDE = 18  # pixels
 _MAX_ASPECT = 32
 _ROLL_STEP = 15
 _SEARCH_ROLL = 22
 # Per octave of face size: the raw detections that a face needs, and the number of views
 # tried. Each octave has four times the windows, so the false alarms and the cost.
-_OCTAVES = ((2, 4), (3, 4), (6, 3), (8, 1), (8, 1), (8, 1))
+_OCTAVES = ((2, 5), (3, 5), (6, 3), (8, 1), (8, 1), (8, 1))
 _SURE_MARGIN = 2
 _MAX_CANDIDATES = 2
 # From a profile detection to the frontal box on the same face, in its own sides.
@@ -69,6 +70,7 @@ def find_face(
     roll = min(max_roll, _SEARCH_ROLL)
     upright, rolled = (0.0,), (-roll, roll) if roll else ()
     views = [((0,), upright), ((0,), rolled), ((1, -1), upright), ((1, -1), rolled)]
+    views.append(((0,), [share * turn for share in (0.5, 1.6) for turn in rolled]))
     best = None
     for region, (needed, n_views) in _regions(frame, outline, min_size):
         for facings, rolls in views[:n_views]:
@@ -104,9 +106,9 @@ def _regions(
     for effort in _OCTAVES:
         size = frame.size[0] + margin, frame.size[1] + margin
         yield _Region(frame.center, size, smallest, largest), effort
-        if smallest <= max(min_size * shorter, 20):
+        if smallest <= max(min_size * shorter, 1.35 * _MIN_SIDE):
             return
-        margin, smallest, largest = 0, smallest / 2, smallest * 1.1
+        margin, smallest, largest = 0, max(smallest / 2, _MIN_SIDE), smallest * 1.1
 
 
 def _scan(

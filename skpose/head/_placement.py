@@ -51,7 +51,7 @@ def place_head(frame: Frame, face: Face, outline: Outline | None) -> tuple[Head,
     to_image = rotation(face.roll) * face.side
     outline_sine = outline_share = 0.0
     if outline and face.belongs_to(outline):
-        outline_sine = 2.0 * np.linalg.solve(to_image, outline.center - face.center)[0]
+        outline_sine = 2.1 * np.linalg.solve(to_image, outline.center - face.center)[0]
         outline_share = 0.4 if outline.sure else 0.2
     sines, shifts = np.sin(_HYPOTHESES[0]), _HYPOTHESES[1]
 
@@ -66,7 +66,7 @@ def place_head(frame: Frame, face: Face, outline: Outline | None) -> tuple[Head,
     skin_offset, colorfulness = _skin_offset(frame, face, cheek)
     # Heavy tails, since hair or shadow can hide skin. Grey skin is the less sure.
     surprise = (skin_offset - sines / 3.5 - shifts / 2) * (1 + colorfulness) / 0.06
-    sine = expected_sine(belief / (1 + surprise**2) ** 2, 0.82, 0.13)
+    sine = expected_sine(belief / (1 + surprise**2) ** 2, 0.76, 0.12)
     center = face.center + to_image @ (_LEVER * sine, 0)
     return Head(center, _HEAD_WIDTH * face.side, face.roll), np.degrees(np.arcsin(sine))
 

@@ -27,6 +27,8 @@ from skpose.metrics import mean_angle_error, snap_angles
 _CONFIDENCE_SCALE = 120
 # A smaller yaw contradicts a profile detection, and then neither is believed.
 _MIN_PROFILE_YAW = 23
+# The mean of fewer detections is noisier than the yaw that the placement implies.
+_MIN_DETECTIONS = 6
 
 
 class EllipsoidYawEstimator(HeadSearch):
@@ -84,8 +86,8 @@ class EllipsoidYawEstimator(HeadSearch):
     The paper's settings are ``criterion="hye1"`` or ``"hye2"``, ``step=1,
     locate="grabcut", grabcut_size=None, head_width=160, min_neighbors=1``.
 
-    With ``locate="face"``, roll is undone first, and a clear face that no view shows
-    as frontal gets the yaw implied by its place on the head, with confidence 0.
+    With ``locate="face"``, roll is undone first, and a face with hardly any detections
+    gets the yaw implied by its place on the head, with a low confidence.
 
     Examples
     --------
@@ -315,8 +317,10 @@ class EllipsoidYawEstimator(HeadSearch):
         views = self._sweep.render(frame, head)
         counts = self._sweep.count_faces(views)
         yaw = CRITERIA[self.criterion](counts, self.view_angles_)
-        if face and face.sure and np.isnan(yaw):
-            yaw = implied_yaw
+        too_few = self.criterion == "weighted" and counts.sum() < _MIN_DETECTIONS
+        if face and (too_few or np.isnan(yaw)):
+            # A doubtful frontal face that the sweep does not confirm is no face.
+            yaw = implied_yaw if face.sure or face.facing else np.nan
         if face and face.facing and yaw * face.facing < _MIN_PROFILE_YAW:
             yaw = np.nan
         return yaw, head.roll, counts, views

@@ -135,9 +135,10 @@ def test_the_estimate_is_the_mean_of_the_exposed_detections():
         EllipsoidYawEstimator().fit(RENDERED.images).sweep(RENDERED.images, views=True)
     )
     assert result.views.shape[:2] == result.detections.shape == (12, 21)
-    assert_allclose(
-        result.yaw, result.detections @ result.view_angles / result.detections.sum(1)
-    )
+    counts = result.detections[result.confidence > 0.5]
+    assert len(counts) > 6
+    means = counts @ result.view_angles / counts.sum(axis=1)
+    assert_allclose(result.yaw[result.confidence > 0.5], means)
 
 
 @cascade
