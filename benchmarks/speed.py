@@ -263,44 +263,47 @@ def scaling() -> None:
     print_table("Threads, large photos and start-up.", HEADER, rows)
 
 
-def large() -> None:
-    rows = []
+def traced(task: Task, output_bytes: int = 0) -> list[str]:
+    """Return the time and the peak allocation of one run, which tracing slows."""
+    start = time.perf_counter()
+    peak = peak_megabytes(task) - output_bytes / 1e6
+    return [show(time.perf_counter() - start), f"{peak:.0f} MB"]
+
+
+def many_crops() -> None:
     crops = make_heads(200, poses=500, random_state=0, n_jobs=-1)
-    for n in (25_000, 100_000):
-        fit = partial(
-            skpose.make_pose_pipeline().fit, crops.images[:n], crops.angles[:n]
-        )
-        rows.append(
-            [
-                f"pose fit, {n} rendered crops",
-                show(seconds(fit, 1)),
-                f"{peak_megabytes(fit):.0f} MB",
-            ]
-        )
-    del crops, fit
-    frames = fetch_pointing04(crop=False, n_jobs=-1).images
-    model = skpose.make_pose_pipeline(locate=True, n_jobs=2).fit(
-        frames[:930], np.arange(930) % 93
+    fit = skpose.make_pose_pipeline().fit
+    print_table(
+        "make_pose_pipeline().fit on rendered 64x64 crops, with allocations traced.",
+        ["crops", "time", "memory beyond the input"],
+        [
+            [n, *traced(partial(fit, crops.images[:n], crops.angles[:n]))]
+            for n in (25_000, 100_000)
+        ],
     )
+
+
+def many_frames() -> None:
+    frames = fetch_pointing04(crop=False, n_jobs=-1).images
+    frames = frames[np.arange(2800) % len(frames)]
+    rows = []
     with TemporaryDirectory() as folder:
-        stored = np.memmap(
-            Path(folder, "frames"), np.uint8, "w+", shape=(28_000, 288, 384, 3)
-        )
-        for start in range(0, len(stored), len(frames)):
-            stored[start : start + len(frames)] = frames[: len(stored) - start]
-        stored.flush()
+        path = Path(folder, "frames")
+        with path.open("wb") as file:
+            for _ in range(10):
+                frames.tofile(file)
+        stored = np.memmap(path, np.uint8, "r").reshape(-1, *frames.shape[1:])
+        cropper = skpose.HeadCropper(n_jobs=2).fit(frames)
         for n in (2800, 28_000):
-            predict = partial(model.predict, stored[:n])
-            beyond_crops = peak_megabytes(predict) - n * 128 * 128 * 3 / 1e6
             rows.append(
-                [
-                    f"pose predict, {n} frames in a memmap",
-                    show(seconds(predict, 1)),
-                    f"{beyond_crops:.0f} MB + crops",
-                ]
+                [n, *traced(partial(cropper.transform, stored[:n]), n * 128 * 128 * 3)]
             )
-        del stored, predict
-    print_table("Large inputs.", ["task", "time", "peak allocation"], rows)
+        del stored
+    print_table(
+        "HeadCropper(n_jobs=2).transform from a memmap, with allocations traced.",
+        ["frames", "time", "memory beyond input and output"],
+        rows,
+    )
 
 
 def estimators() -> None:
@@ -327,4 +330,16 @@ def estimators() -> None:
 
 
 if __name__ == "__main__":
-    run(__doc__, [embeddings, contourlets, ellipsoid, pose, scaling, large, estimators])
+    run(
+        __doc__,
+        [
+            embeddings,
+            contourlets,
+            ellipsoid,
+            pose,
+            scaling,
+            many_crops,
+            many_frames,
+            estimators,
+        ],
+    )
