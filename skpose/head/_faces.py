@@ -1,6 +1,7 @@
 """Find the largest face, with its roll, by cascades from coarse to fine."""
 
 from collections.abc import Iterator
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -68,9 +69,10 @@ def find_face(
 ) -> Face | None:
     """Return the largest face. Cheap searches come first, and a sure face ends them."""
     roll = min(max_roll, _SEARCH_ROLL)
-    upright, rolled = (0.0,), (-roll, roll) if roll else ()
-    views = [((0,), upright), ((0,), rolled), ((1, -1), upright), ((1, -1), rolled)]
-    views.append(((0,), [share * turn for share in (0.5, 1.6) for turn in rolled]))
+    upright, rolled = [0.0], [-roll, roll] if roll else []
+    other_rolls = [share * turn for share in (0.5, 1.6) for turn in rolled]
+    frontal, profiles = [0], [1, -1]
+    views = [*product([frontal, profiles], [upright, rolled]), (frontal, other_rolls)]
     best = None
     for region, (needed, n_views) in _regions(frame, outline, min_size):
         for facings, rolls in views[:n_views]:
