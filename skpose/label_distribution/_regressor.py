@@ -194,7 +194,7 @@ class LabelDistributionRegressor(MultiOutputMixin, RegressorMixin, LabelDistribu
 
         Returns
         -------
-        distribution : ndarray of shape (n_samples, *grid_.shape)
+        distribution : ndarray of shape (n_samples[, n_angles], n_values)
             Sums to 1 along the last axis.
         """
         Z = self._embed(X)
