@@ -7,7 +7,6 @@ import numpy as np
 from skpose._pixels import crop_box, resize_grey
 from skpose._typing import Array, Images, Size
 
-MIRROR = np.array([-1, 1, 1])
 # Images are shrunk to this multiple of the views' size before views are cut.
 _MAX_OVERSAMPLING = 4
 

@@ -72,7 +72,7 @@ def crop_boxes(
     images = check_images(images, image_shape)
     size = check_size(size)
     boxes = fit_boxes(_check_boxes(boxes, images), size, scale)
-    uniform = not isinstance(images, list) or is_uniform(images)
+    uniform = not isinstance(images, list) or _is_uniform(images)
     crop = partial(_crop_chunk, size=size, stack=uniform)
     return map_images(crop, images, boxes, n_jobs=n_jobs, verbose=verbose)
 
@@ -85,7 +85,7 @@ def fit_boxes(boxes: Array, size: Size, scale: float) -> Array:
     return np.concatenate([centers - sides / 2, sides], axis=-1)
 
 
-def is_uniform(images: list[Array]) -> bool:
+def _is_uniform(images: list[Array]) -> bool:
     """Tell whether crops of these images would stack: same dtype and channels."""
     return len({(image.dtype, image.shape[2:]) for image in images}) == 1
 

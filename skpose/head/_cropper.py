@@ -174,10 +174,10 @@ class HeadCropper(HeadSearch):
             boolean image of its frame's size.
         """
         heads = self._search(partial(self._find_all, masks=masks), X)
-        boxes, found, hulls = zip(*heads, strict=True)
+        boxes, found, head_masks = zip(*heads, strict=True)
         result = Bunch(boxes=np.array(boxes), found=np.array(found))
         if masks:
-            result.masks = list(hulls)
+            result.masks = list(head_masks)
         return result
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> Array:
