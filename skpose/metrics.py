@@ -3,7 +3,7 @@
 A prediction of NaN means that no face was found. It counts as an error of
 ``NAN_PENALTY`` degrees and never as exact, so that a search neither breaks on it nor
 prefers a model that abstains. Angles are compared as plain numbers, without wrapping
-around at 360.
+around at 360. Where roll is predicted but has no true value, it is left out.
 """
 
 from typing import Any
@@ -13,7 +13,9 @@ from numpy.typing import ArrayLike
 from sklearn.metrics import make_scorer
 from sklearn.utils.validation import check_array
 
+from skpose._labels import ANGLE_NAMES, angle_columns
 from skpose._typing import Array
+from skpose.angles import to_rotation
 
 __all__ = [
     "NAN_PENALTY",
@@ -21,13 +23,13 @@ __all__ = [
     "exact_rate",
     "make_angle_scorer",
     "mean_angle_error",
+    "mean_rotation_error",
+    "rotation_errors",
     "snap_angles",
 ]
 
 #: Degrees charged for a NaN: no less than answering "frontal" can ever cost.
 NAN_PENALTY = 90.0
-
-_COLUMNS = {"yaw": 0, "pitch": 1}
 
 
 def angle_errors(
@@ -89,6 +91,75 @@ def mean_angle_error(
     return _average(
         angle_errors(y_true, y_pred, nan_penalty=nan_penalty), sample_weight
     )
+
+
+def rotation_errors(
+    y_true: ArrayLike, y_pred: ArrayLike, *, nan_penalty: float = NAN_PENALTY
+) -> Array:
+    """Return the angle of the one turn that takes each true pose to the predicted one.
+
+    Unlike the errors of the single angles, this does not grow where the angles are
+    ill defined, and it knows that 179 is close to -179.
+
+    Parameters
+    ----------
+    y_true, y_pred : array-like of shape (n_samples, 3) or (n_samples, 2)
+        True and predicted yaw, pitch and roll, as in :ref:`conventions`. Without a
+        true roll, both poses are given a roll of 0.
+    nan_penalty : float, default=90.0
+        Error charged where ``y_pred`` is NaN.
+
+    Returns
+    -------
+    errors : ndarray of shape (n_samples,)
+        Degrees, from 0 to 180.
+
+    Examples
+    --------
+    >>> from skpose.metrics import rotation_errors
+    >>> rotation_errors([[30, 0, 0], [0, 0, 179]], [[40, 0, 0], [0, 0, -179]])
+    array([10.,  2.])
+    """
+    y_true, y_pred = _check_angles(y_true, y_pred)
+    if y_true.ndim == 1:
+        raise ValueError("One angle is no rotation. Use angle_errors for it.")
+    # Matrices a turn of t apart differ by sqrt(8) sin(t / 2) in the Frobenius norm.
+    chords = np.linalg.norm(to_rotation(y_true) - to_rotation(y_pred), axis=(1, 2))
+    errors = np.degrees(2 * np.arcsin(np.minimum(chords / np.sqrt(8), 1)))
+    return np.where(np.isnan(errors), nan_penalty, errors)
+
+
+def mean_rotation_error(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    sample_weight: ArrayLike | None = None,
+    nan_penalty: float = NAN_PENALTY,
+) -> float:
+    """Return the mean of :func:`rotation_errors`.
+
+    Parameters
+    ----------
+    y_true, y_pred : array-like of shape (n_samples, 3) or (n_samples, 2)
+        True and predicted yaw, pitch and roll.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Weight of each sample.
+    nan_penalty : float, default=90.0
+        Error charged where ``y_pred`` is NaN.
+
+    Returns
+    -------
+    error : float
+        Degrees.
+
+    Examples
+    --------
+    >>> from skpose.metrics import mean_rotation_error
+    >>> round(mean_rotation_error([[0, 0, 0]], [[3, 4, 0]]), 1)
+    5.0
+    """
+    errors = rotation_errors(y_true, y_pred, nan_penalty=nan_penalty)
+    return _average(errors, sample_weight)
 
 
 def exact_rate(
@@ -174,11 +245,12 @@ def make_angle_scorer(
 
     Parameters
     ----------
-    metric : {"error", "exact"}, default="error"
-        The negated :func:`mean_angle_error`, or :func:`exact_rate`.
-    angle : {"yaw", "pitch"} or int, default=None
+    metric : {"error", "rotation", "exact"}, default="error"
+        The negated :func:`mean_angle_error`, the negated :func:`mean_rotation_error`,
+        or :func:`exact_rate`.
+    angle : {"yaw", "pitch", "roll"} or int, default=None
         The column to score: that of this name if ``y`` is a DataFrame that has one,
-        and otherwise the first for yaw and the second for pitch. None averages.
+        and otherwise the first, second or third. None averages.
     **options : dict
         Passed to the metric: ``nan_penalty`` or ``grid``.
 
@@ -192,14 +264,23 @@ def make_angle_scorer(
     >>> from skpose.metrics import make_angle_scorer
     >>> scoring = {angle: make_angle_scorer(angle=angle) for angle in ("yaw", "pitch")}
     """
-    if metric not in ("error", "exact"):
-        raise ValueError(f"metric must be 'error' or 'exact'; got {metric!r}.")
-    if isinstance(angle, str) and angle not in _COLUMNS:
-        raise ValueError(f"angle must be 'yaw', 'pitch' or a column; got {angle!r}.")
+    metrics = {
+        "error": mean_angle_error,
+        "rotation": mean_rotation_error,
+        "exact": exact_rate,
+    }
+    if metric not in metrics:
+        raise ValueError(f"metric must be one of {list(metrics)}; got {metric!r}.")
+    if isinstance(angle, str) and angle not in ANGLE_NAMES:
+        raise ValueError(
+            f"angle must be 'yaw', 'pitch', 'roll' or a column; got {angle!r}."
+        )
+    if metric == "rotation" and angle is not None:
+        raise ValueError("A rotation's error covers all angles. Leave out angle.")
     return make_scorer(
         _angle_score,
         greater_is_better=metric == "exact",
-        metric=mean_angle_error if metric == "error" else exact_rate,
+        metric=metrics[metric],
         angle=angle,
         **options,
     )
@@ -220,7 +301,7 @@ def _angle_score(
     names = list(getattr(y_true, "columns", ()))
     column = angle
     if isinstance(column, str):
-        column = names.index(column) if column in names else _COLUMNS[column]
+        column = names.index(column) if column in names else ANGLE_NAMES.index(column)
     if column is not None and column >= len(values):
         raise ValueError(f"Cannot score column {column}: y has only {len(values)}.")
     return float(values.mean() if column is None else values[column])
@@ -233,10 +314,13 @@ def _average(values: Array, sample_weight: Any) -> Any:
 
 def _check_angles(y_true: Any, y_pred: Any) -> tuple[Array, Array]:
     checks = {"ensure_2d": False, "dtype": np.float64}
+    columns = angle_columns(y_true)
     y_true = check_array(y_true, input_name="y_true", **checks)
     y_pred = check_array(
         y_pred, ensure_all_finite="allow-nan", input_name="y_pred", **checks
     )
+    if y_pred.shape[1:] == (3,) and len(columns) < 3:
+        y_pred = y_pred[:, columns]
     if len(y_true) != len(y_pred) or y_true.size != y_pred.size:
         raise ValueError(
             f"y_true has shape {y_true.shape} but y_pred has {y_pred.shape}. For a "

@@ -4,10 +4,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.spatial.transform import Rotation
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.model_selection import GridSearchCV
 
-from skpose.metrics import exact_rate, make_angle_scorer, mean_angle_error, snap_angles
+from skpose.metrics import (
+    exact_rate,
+    make_angle_scorer,
+    mean_angle_error,
+    mean_rotation_error,
+    rotation_errors,
+    snap_angles,
+)
 
 TRUE = np.array([[0, 0], [15, 30], [-30, 30], [45, 0]])
 PREDICTED = np.array([[0, 10], [20, 30], [np.nan, 30], [45, 0]])
@@ -71,7 +79,9 @@ def test_a_search_does_not_reward_abstaining():
         (lambda: mean_angle_error(TRUE, PREDICTED[:, 0]), r"angles\[:, 0\]"),
         (lambda: mean_angle_error(PREDICTED, TRUE), "y_true contains NaN"),
         (lambda: snap_angles([1], 15), "must list"),
-        (lambda: make_angle_scorer(angle="roll"), "'yaw', 'pitch'"),
+        (lambda: make_angle_scorer(angle="tilt"), "'yaw', 'pitch'"),
+        (lambda: make_angle_scorer("rotation", angle="yaw"), "all angles"),
+        (lambda: rotation_errors([1], [2]), "angle_errors"),
     ],
 )
 def test_bad_input(call, message):
@@ -82,3 +92,27 @@ def test_bad_input(call, message):
 def test_scorers_follow_column_names():
     table = pd.DataFrame(TRUE[:, ::-1], columns=["pitch", "yaw"])
     assert make_angle_scorer(angle="pitch")(Echo(), PREDICTED[:, ::-1], table) == -2.5
+
+
+def test_rotation_error_is_the_angle_of_the_relative_rotation():
+    true, predicted = np.random.default_rng(0).uniform(-170, 170, (2, 50, 3))
+    first, second = (
+        Rotation.from_euler("YXZ", angles * [1, -1, 1], degrees=True)
+        for angles in (true, predicted)
+    )
+    expected = np.degrees((first.inv() * second).magnitude())
+    assert_allclose(rotation_errors(true, predicted), expected)
+    predicted[0], expected[0] = np.nan, 90
+    assert_allclose(mean_rotation_error(true, predicted), expected.mean())
+    scorer = make_angle_scorer("rotation")
+    assert_allclose(scorer(Echo(), predicted, true), -expected.mean())
+
+
+def test_roll_is_scored_only_where_it_has_a_true_value():
+    predicted = np.array([[11.0, 22, 34]])
+    assert make_angle_scorer(angle="roll")(Echo(), predicted, [[10, 20, 30]]) == -4
+    assert_array_equal(mean_angle_error([[10, 20]], predicted), [1, 2])
+    assert mean_angle_error([10], predicted) == 1
+    table = pd.DataFrame({"Pitch": [20], "Yaw": [10]})
+    assert_array_equal(mean_angle_error(table, predicted), [2, 1])
+    assert mean_angle_error(table["Pitch"], predicted) == 2

@@ -39,6 +39,16 @@ def test_the_nose_axis_follows_the_conventions():
     ]
 
 
+def test_positive_roll_turns_the_axes_clockwise():
+    side, up, _ = (
+        np.diff(line.get_xydata(), axis=0)[0]
+        for line in plot.plot_poses(IMAGES[:1], [[0, 0, 90]]).lines
+    )
+    assert_allclose([side, up], [[0, 0.25], [0.25, 0]], atol=1e-9)
+    artists = plot.plot_error_by_angle([[0, 0, 0]], [[1, 2, 3]])
+    assert artists.lines[2].get_label() == "roll"
+
+
 def test_worst_predictions_come_first_and_names_stay_text():
     names = ["a", r"$\nonsense$.jpg", "c", "d"]
     artists = plot.plot_worst_predictions(

@@ -8,8 +8,9 @@ from scipy.io import loadmat
 from scipy.io.matlab import MatReadError
 from sklearn.utils import Bunch
 
-from skpose._sklearn import validate_params
+from skpose._sklearn import StrOptions, validate_params
 from skpose._typing import Array, Size
+from skpose.angles import convert
 from skpose.datasets._files import StrPath
 from skpose.datasets._layout import (
     CROP_CONSTRAINTS,
@@ -28,10 +29,14 @@ only; it may not be passed on. It does not say who is who.
 """
 
 
-@validate_params(CROP_CONSTRAINTS, prefer_skip_nested_validation=True)
+@validate_params(
+    {**CROP_CONSTRAINTS, "convention": [StrOptions({"skpose", "300w-lp"})]},
+    prefer_skip_nested_validation=True,
+)
 def load_aflw2000(
     folder: StrPath | None = None,
     *,
+    convention: str = "skpose",
     max_angle: float | None = 99,
     crop: bool = True,
     size: Size = (128, 128),
@@ -46,8 +51,11 @@ def load_aflw2000(
     folder : path, default=None
         Searched recursively for pairs like ``image00002.jpg`` and ``.mat``. Defaults
         to ``aflw2000`` in ``$SKPOSE_DATA`` or ``~/skpose_data``.
+    convention : {"skpose", "300w-lp"}, default="skpose"
+        The order of the turns; see :ref:`conventions`. "300w-lp" gives the files' own
+        numbers, on which published errors are measured.
     max_angle : float or None, default=99
-        Leave out images with a larger angle, as the usual protocol does.
+        Leave out images whose file has a larger angle, as the published protocol does.
     crop : bool, default=True
         Return grey crops around the landmarks, or else whole RGB photos.
     size : (height, width), default=(128, 128)
@@ -81,11 +89,13 @@ def load_aflw2000(
         if not len(kept):
             raise ValueError(f"No image has all its angles within {max_angle=}.")
         paths, labels = [paths[index] for index in kept], labels[kept]
-    boxes = labels[:, 3:]
+    angles, boxes = labels[:, [1, 0, 2]], labels[:, 3:]
+    if convention == "skpose":
+        angles = convert(angles, "300w-lp", "skpose")
     return Bunch(
         images=read_faces(paths, boxes, crop, size, scale, n_jobs, verbose),
-        angles=labels[:, [1, 0]],
-        roll=labels[:, 2],
+        angles=angles[:, :2],
+        roll=angles[:, 2],
         boxes=boxes,
         filenames=np.array(paths, dtype=str),
         DESCR=_DESCR,

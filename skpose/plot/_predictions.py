@@ -8,15 +8,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import Bunch, check_consistent_length, check_scalar
 
-from skpose._geometry import head_rotation
 from skpose._intake import check_images
+from skpose._labels import ANGLE_NAMES
 from skpose._typing import Array
+from skpose.angles import to_rotation
 from skpose.metrics import angle_errors
 from skpose.plot._canvas import draw_sheet, start
 
-_NAMES = ("yaw", "pitch")
 _AXIS_COLORS = ("tab:red", "tab:green", "deepskyblue")
-_AXIS_LENGTHS = (0.25, 0.25, 0.42)
+# Along x, y and z: to the side, up and along the nose.
+_AXIS_LENGTHS = (0.25, -0.25, -0.42)
 _MAX_IMAGES = 400
 _MAX_DISTINCT_ANGLES = 25
 
@@ -36,8 +37,8 @@ def plot_poses(
     ----------
     images : array-like or list of images
         Up to 400 images, with the head in the middle.
-    angles : array-like of shape (n_images, 2) or (n_images,)
-        Yaw and pitch, or yaw alone, in degrees. NaN draws no axes.
+    angles : array-like of shape (n_images, 3), (n_images, 2) or (n_images,)
+        Yaw, pitch and roll, or the first of them, in degrees. NaN draws no axes.
     captions : sequence of str, default=None
         Text below each image. None shows the angles.
     n_columns : int, default=None
@@ -63,12 +64,12 @@ def plot_poses(
     artists = draw_sheet(images, list(texts), n_columns, ax)
     artists.lines = []
     for (x, y), pose in zip(artists.pop("centers"), poses, strict=True):
-        tips = head_rotation(pose[0], pose[1] if len(pose) > 1 else 0) * _AXIS_LENGTHS
+        tips = to_rotation(np.pad(pose, (0, 3 - len(pose)))) * _AXIS_LENGTHS
         for (dx, dy, _), color, width in zip(
             tips.T, _AXIS_COLORS, (1.2, 1.2, 2.5), strict=True
         ):
             artists.lines += artists.ax.plot(
-                [x, x + dx], [y, y - dy], color=color, lw=width
+                [x, x + dx], [y, y + dy], color=color, lw=width
             )
     return artists
 
@@ -89,7 +90,7 @@ def plot_worst_predictions(
     ----------
     images : array-like or list of images
         The images that were predicted.
-    y_true, y_pred : array-like of shape (n_images, 2) or (n_images,)
+    y_true, y_pred : array-like of shape (n_images, n_angles) or (n_images,)
         True and predicted angles. NaN counts as an error of 90 degrees.
     n_images : int, default=12
         How many to show.
@@ -135,7 +136,7 @@ def plot_error_by_angle(
 
     Parameters
     ----------
-    y_true, y_pred : array-like of shape (n_samples, 2) or (n_samples,)
+    y_true, y_pred : array-like of shape (n_samples, n_angles) or (n_samples,)
         True and predicted angles. More than 25 distinct values go into 12 bins. NaN
         counts as an error of 90 degrees.
     label : str, default=None
@@ -152,7 +153,7 @@ def plot_error_by_angle(
     errors = angle_errors(truth, y_pred)
     artists = start(ax)
     artists.lines = []
-    for name, angle, error in zip(_NAMES, truth.T, errors.T, strict=False):
+    for name, angle, error in zip(ANGLE_NAMES, truth.T, errors.T, strict=False):
         keys = angle
         if len(np.unique(angle)) > _MAX_DISTINCT_ANGLES:
             keys = np.digitize(angle, np.histogram_bin_edges(angle, 12)[1:-1])
@@ -171,10 +172,10 @@ def plot_error_by_angle(
 
 def _columns(angles: ArrayLike) -> Array:
     values = np.asarray(angles, dtype=np.float64)
-    if values.ndim == 0 or values.shape[1:] not in ((), (1,), (2,)):
+    if values.ndim == 0 or values.shape[1:] not in ((), (1,), (2,), (3,)):
         raise ValueError(
-            "Angles must have shape (n, 2) for yaw and pitch, or (n,) for yaw; got "
-            f"{values.shape}."
+            "Angles must have shape (n, 3) for yaw, pitch and roll, (n, 2) for yaw and "
+            f"pitch, or (n,) for yaw; got {values.shape}."
         )
     return values.reshape(len(values), -1)
 

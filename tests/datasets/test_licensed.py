@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.io import savemat
+from scipy.spatial.transform import Rotation
 
 from skpose.datasets import load_aflw2000, load_facepix, load_feret, make_heads
 
@@ -114,6 +115,11 @@ def test_aflw2000(tmp_path):
         savemat(tmp_path / f"{name}.mat", label)
     write(tmp_path / "Code" / "image00002.jpg", spot((9, 9), 0, 0))
     data = load_aflw2000(tmp_path)
+    published = Rotation.from_euler("XYZ", [-10, -20, 5], degrees=True)
+    assert_allclose(
+        np.c_[data.angles, data.roll], [published.as_euler("YXZ", True) * [1, -1, 1]]
+    )
+    data = load_aflw2000(tmp_path, convention="300w-lp")
     assert_allclose(
         np.c_[data.angles, data.roll, data.boxes], [[-20, 10, 5, 100, 250, 100, 100]]
     )

@@ -44,3 +44,25 @@ def test_signs_agree_with_photographs(pointing):
 def test_bad_poses(poses):
     with pytest.raises(ValueError, match="pairs"):
         make_heads(poses=poses)
+
+
+def test_positive_roll_turns_the_picture_clockwise():
+    poses = [(0, 0, 0), (0, 0, 40), (0, 0, -40)]
+    heads = make_heads(10, poses=poses, size=(128, 128), random_state=0)
+    upright, clockwise, anticlockwise = (
+        heads.images.reshape(10, 3, 128, 128).mean(axis=0).astype(np.float32)
+    )
+    turned = cv2.warpAffine(
+        upright, cv2.getRotationMatrix2D((63.5, 63.5), -40, 1), (128, 128)
+    )
+    right, wrong = (
+        np.abs(turned - image)[40:88, 40:88].mean()
+        for image in (clockwise, anticlockwise)
+    )
+    assert right < 0.7 * wrong
+
+
+def test_random_roll():
+    roll = make_heads(2, poses=10, max_roll=30, random_state=0).angles[:, 2]
+    assert -30 <= roll.min() < -10
+    assert 10 < roll.max() <= 30
