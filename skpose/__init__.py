@@ -9,7 +9,12 @@ from skpose.features import (
     PixelFeatures,
     WaveletFeatures,
 )
-from skpose.head import EllipsoidYawEstimator, HeadCropper
+from skpose.head import (
+    EllipsoidYawEstimator,
+    FaceDetector,
+    HeadCropper,
+    HeadPoseEstimator,
+)
 from skpose.label_distribution import (
     LabelDistributionClassifier,
     LabelDistributionRegressor,
@@ -31,8 +36,10 @@ __all__ = [
     "AugmentedRegressor",
     "ContourletFeatures",
     "EllipsoidYawEstimator",
+    "FaceDetector",
     "HOGFeatures",
     "HeadCropper",
+    "HeadPoseEstimator",
     "IsoProjection",
     "LabelDistributionClassifier",
     "LabelDistributionRegressor",

@@ -24,11 +24,11 @@ def _limit_opencv() -> Iterator[None]:
         cv2.setNumThreads(n_threads)
 
 
-_one_opencv_thread = SharedLimit(_limit_opencv)
+one_opencv_thread = SharedLimit(_limit_opencv)
 
 
 def _run_single_threaded(function: Callable[..., Any], *chunks: Any) -> Any:
-    with one_blas_thread, _one_opencv_thread:
+    with one_blas_thread, one_opencv_thread:
         return function(*chunks)
 
 
@@ -48,7 +48,7 @@ def map_chunks(
     """
     slices = [slice(start, stop) for start, stop in pairwise(bounds)]
     chunks = ([batch[part] for batch in batches] for part in slices)
-    with one_blas_thread, _one_opencv_thread:
+    with one_blas_thread, one_opencv_thread:
         if len(slices) == 1 or effective_n_jobs(n_jobs) == 1:
             results = (function(*chunk) for chunk in chunks)
         else:

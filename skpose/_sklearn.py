@@ -6,6 +6,7 @@ from sklearn.utils._param_validation import (
     Interval,
     Options,
     StrOptions,
+    validate_parameter_constraints,
     validate_params,
 )
 from sklearn.utils.parallel import _get_threadpool_controller as threadpool_controller
@@ -19,5 +20,6 @@ __all__ = [
     "check_feature_names_in",
     "fit_context",
     "threadpool_controller",
+    "validate_parameter_constraints",
     "validate_params",
 ]

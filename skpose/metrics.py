@@ -120,9 +120,11 @@ def rotation_errors(
     >>> rotation_errors([[30, 0, 0], [0, 0, 179]], [[40, 0, 0], [0, 0, -179]])
     array([10.,  2.])
     """
+    order = np.argsort(angle_columns(y_true))
     y_true, y_pred = _check_angles(y_true, y_pred)
-    if y_true.ndim == 1:
-        raise ValueError("One angle is no rotation. Use angle_errors for it.")
+    if y_true.shape[1:] not in ((2,), (3,)):
+        raise ValueError("A rotation needs two or three angles. Use angle_errors.")
+    y_true, y_pred = y_true[:, order], y_pred[:, order]
     # Matrices a turn of t apart differ by sqrt(8) sin(t / 2) in the Frobenius norm.
     chords = np.linalg.norm(to_rotation(y_true) - to_rotation(y_pred), axis=(1, 2))
     errors = np.degrees(2 * np.arcsin(np.minimum(chords / np.sqrt(8), 1)))
@@ -298,7 +300,7 @@ def _angle_score(
     values = np.atleast_1d(
         metric(y_true, y_pred, sample_weight=sample_weight, **options)
     )
-    names = list(getattr(y_true, "columns", ()))
+    names = [str(name).lower() for name in getattr(y_true, "columns", ())]
     column = angle
     if isinstance(column, str):
         column = names.index(column) if column in names else ANGLE_NAMES.index(column)

@@ -38,7 +38,7 @@ def each(classes):
 def test_every_estimator_is_found_and_exported_at_the_top():
     top = [getattr(skpose, name) for name in skpose.__all__]
     assert set(ESTIMATORS) == {member for member in top if isinstance(member, type)}
-    assert len(ESTIMATORS) >= 16
+    assert len(ESTIMATORS) >= 18
 
 
 @each(ESTIMATORS)
@@ -83,8 +83,12 @@ def test_checks_that_check_estimator_omits(cls, check):
         "check_global_output_transform_pandas",
         "check_transformer_get_feature_names_out",
         "check_transformer_get_feature_names_out_pandas",
-        "check_get_feature_names_out_error",
     ],
 )
 def test_transformer_output(cls, check):
     getattr(estimator_checks, check)(cls.__name__, cls())
+
+
+@each([c for c in ESTIMATORS if hasattr(c, "transform") and get_tags(c()).requires_fit])
+def test_output_names_need_a_fit(cls):
+    estimator_checks.check_get_feature_names_out_error(cls.__name__, cls())

@@ -116,3 +116,6 @@ def test_roll_is_scored_only_where_it_has_a_true_value():
     table = pd.DataFrame({"Pitch": [20], "Yaw": [10]})
     assert_array_equal(mean_angle_error(table, predicted), [2, 1])
     assert mean_angle_error(table["Pitch"], predicted) == 2
+    assert make_angle_scorer(angle="yaw")(Echo(), predicted, table) == -1
+    expected = rotation_errors([[10, 20]], predicted)
+    assert_allclose(rotation_errors(table, predicted), expected)

@@ -13,7 +13,9 @@ from threadpoolctl import threadpool_info
 
 from skpose import (
     EllipsoidYawEstimator,
+    FaceDetector,
     HeadCropper,
+    HeadPoseEstimator,
     HOGFeatures,
     PixelFeatures,
     make_lde_pipeline,
@@ -52,6 +54,14 @@ def test_batches_on_every_backend(backend, cls):
     expected = estimator.transform(FRAMES.images)
     with parallel_config(backend=backend, n_jobs=2):
         assert_array_equal(estimator.transform(FRAMES.images), expected)
+
+
+@pytest.mark.parametrize("cls", [FaceDetector, HeadPoseEstimator])
+def test_the_networks_on_every_backend(backend, cls):
+    expected = cls().transform(FRAMES.images)
+    assert np.isfinite(expected).all()
+    with parallel_config(backend=backend, n_jobs=2):
+        assert_array_equal(cls().transform(FRAMES.images), expected)
 
 
 @pytest.mark.parametrize("backend", ["threading", "loky", "dask"], indirect=True)

@@ -102,15 +102,53 @@ def _check_boxes(boxes: ArrayLike, images: Images) -> Array:
             f"boxes must have shape ({len(images)}, 4), one (x, y, width, height) per "
             f"image; got {boxes.shape}."
         )
-    frames = np.array([image.shape[1::-1] for image in images])
-    corners, sides = boxes[:, :2], boxes[:, 2:]
-    valid = np.isfinite(boxes).all(axis=1) & (sides > 0).all(axis=1)
-    valid[valid] = ((corners < frames) & (corners > -sides))[valid].all(axis=1)
-    if not valid.all():
-        index = valid.argmin()
-        raise ValueError(
-            f"boxes[{index}] is {boxes[index].tolist()}, but a box is (x, y, width, "
-            "height) in pixels, with positive sides, and must overlap its image "
-            f"({frames[index][0]} wide, {frames[index][1]} high)."
-        )
+    _check_in_frames(boxes, np.arange(len(images)), images)
     return boxes
+
+
+def check_boxes_per_image(boxes: Any, images: Images) -> list[Array]:
+    """Return one valid array ``(n_boxes, 4)`` for each image."""
+    layout = (
+        "boxes must hold one array of shape (n_boxes, 4) for each of the "
+        f"{len(images)} images, with [] for none"
+    )
+    if len(boxes) != len(images):
+        raise ValueError(f"{layout}; got {len(boxes)}. For one image, pass [boxes].")
+    arrays = [np.asarray([] if own is None else own, np.float64) for own in boxes]
+    for index, own in enumerate(arrays):
+        if own.size and own.shape[1:] != (4,):
+            raise ValueError(
+                f"{layout}; boxes[{index}] has shape {own.shape}. With one box for "
+                "each image, pass np.asarray(boxes)[:, None]."
+            )
+    arrays = [own.reshape(-1, 4) for own in arrays]
+    arrays = [own[~np.isnan(own).all(axis=1)] for own in arrays]
+    owners = np.repeat(np.arange(len(images)), [len(own) for own in arrays])
+    joined = np.concatenate(arrays)
+    _check_in_frames(joined, owners, images)
+    if (tiny := (joined[:, 2:] <= 1).all(axis=1)).any():
+        raise ValueError(
+            f"boxes[{owners[tiny.argmax()]}] has a box of at most one pixel. If boxes "
+            "are in 0..1, multiply them by the image's (width, height, width, height)."
+        )
+    return arrays
+
+
+def are_in_frames(boxes: Array, owners: Array, images: Images) -> Array:
+    """Tell whether each box is finite and overlaps ``images[owner]``."""
+    frames = np.array([image.shape[1::-1] for image in images])[owners]
+    corners, sides = boxes[:, :2], boxes[:, 2:]
+    valid: Any = np.isfinite(boxes).all(axis=1) & (sides > 0).all(axis=1)
+    valid[valid] = ((corners < frames) & (corners > -sides))[valid].all(axis=1)
+    return valid
+
+
+def _check_in_frames(boxes: Array, owners: Array, images: Images) -> None:
+    if not (valid := are_in_frames(boxes, owners, images)).all():
+        index = valid.argmin()
+        height, width = images[owners[index]].shape[:2]
+        raise ValueError(
+            f"boxes[{owners[index]}] gives {boxes[index].tolist()}, but a box is "
+            "(x, y, width, height) in pixels, with positive sides, and must overlap "
+            f"its image ({width} wide, {height} high)."
+        )

@@ -1,0 +1,28 @@
+"""The two shipped networks: one proposes faces, the other checks them and reads poses.
+
+Both are mirror-symmetric by construction, and so is every step around them. A
+mirrored photo therefore gives the mirrored answer, without a second run.
+"""
+
+from skpose._networks._faces import Face, read_box, read_face
+from skpose._networks._intervals import WIDEST_BOUNDS, angles_and_bounds
+from skpose._networks._pose import nearest_rotations
+from skpose._networks._runtime import Networks, shipped_networks
+from skpose._networks._search import is_inside, overlaps, search
+from skpose._networks._windows import Window, cut
+
+__all__ = [
+    "WIDEST_BOUNDS",
+    "Face",
+    "Networks",
+    "Window",
+    "angles_and_bounds",
+    "cut",
+    "is_inside",
+    "nearest_rotations",
+    "overlaps",
+    "read_box",
+    "read_face",
+    "search",
+    "shipped_networks",
+]

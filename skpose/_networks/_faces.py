@@ -1,0 +1,94 @@
+"""A face as the pose network reads it, and the way there from a rough window."""
+
+import math
+from collections.abc import Sequence
+from operator import truediv
+from typing import NamedTuple
+
+import numpy as np
+
+from skpose._networks._pose import (
+    CORRECTION,
+    LOG_ERRORS,
+    LOGIT,
+    MATRIX,
+    cut_face,
+    prepare_face,
+    twist,
+)
+from skpose._networks._runtime import Networks
+from skpose._networks._windows import Window
+from skpose._typing import Array
+
+# A box's width and height in multiples of its window's side: the mean of the labels.
+_BOX_SHAPE = (0.89, 1.12)
+# A reading stands if it corrects its window by less than this shift (in sides), log
+# zoom and turn (in radians). Half of them would cost most boxes a second pass, and
+# lower the error on validation photos by 0.4 degrees.
+_TOLERANCES = (0.2, 0.29, 0.5)
+_MAX_PASSES = 4
+# Below this logit, another pass almost never finds a face.
+_HOPELESS_LOGIT = -3.5
+# Where a given box shows no face, the face may be smaller or larger by these factors.
+_OTHER_ZOOMS = (0.55, 1.6, 0.35)
+
+
+class Face(NamedTuple):
+    """One reading of the pose network."""
+
+    window: Window  # as corrected by the reading
+    logit: float  # positive for a face, at the default threshold
+    matrix: Array  # close to the head's rotation in the image
+    log_errors: Array  # expected, in radians, about the head's own axes
+
+    @property
+    def box(self) -> tuple[float, float, float, float]:
+        """Return the upright box ``(x, y, width, height)``."""
+        x, y, side, _ = self.window
+        width, height = (side * share for share in _BOX_SHAPE)
+        return x - width / 2, y - height / 2, width, height
+
+
+def read_face(
+    networks: Networks,
+    image: Array,
+    window: Window,
+    copies: Sequence[Array] = (),
+    strictness: float = 1.0,
+) -> Face:
+    """Run the pose network on a window, and again wherever it says the face is."""
+    for _ in range(_MAX_PASSES):
+        window = window.rounded()
+        output = networks.pose(prepare_face(cut_face(image, window, copies)))
+        values = output.tolist()
+        (right, down, log_zoom), turn = values[CORRECTION], twist(values)
+        tilt, window = window.tilt, window.moved(right, down, log_zoom, turn)
+        logit = values[LOGIT] + networks.logit_offset
+        moves = math.hypot(right, down), abs(log_zoom), abs(turn)
+        if (
+            strictness * max(map(truediv, moves, _TOLERANCES)) < 1
+            or logit < _HOPELESS_LOGIT
+        ):
+            break
+    cos, sin = math.cos(tilt), math.sin(tilt)
+    to_image = np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
+    matrix = to_image @ output[MATRIX].reshape(3, 3)
+    return Face(window, logit, matrix, output[LOG_ERRORS])
+
+
+def read_box(networks: Networks, image: Array, box: Sequence[float]) -> Face:
+    """Read the face in a box from any detector, however loose or tight."""
+    x, y, width, height = box
+    window = Window(x + width / 2, y + height / 2, math.sqrt(width * height))
+    readings = []
+    for zoom in (1, *_OTHER_ZOOMS):
+        face = read_face(networks, image, window._replace(side=zoom * window.side))
+        # A reading that has wandered off to a neighbour says nothing of this box.
+        if abs(face.window.x - window.x) > width / 2 or (
+            abs(face.window.y - window.y) > height / 2
+        ):
+            face = face._replace(logit=min(face.logit, _HOPELESS_LOGIT))
+        if face.logit > 0:
+            return face
+        readings.append(face)
+    return max(readings, key=lambda face: face.logit)

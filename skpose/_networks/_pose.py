@@ -1,0 +1,61 @@
+"""The pose network: is there a face in a window, where, and how is it turned?"""
+
+import math
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from skpose._networks._windows import Window, cut
+from skpose._pixels import standardize
+from skpose._typing import Array
+
+# The network sees this many pixels across this multiple of the face's side.
+WINDOW_PIXELS = 48
+WINDOW_MARGIN = 1.2
+# Its outputs: the rotation in the window; the shift (right, down) and the log zoom that
+# would centre the face; the logit of a face; the log of the expected error, in
+# radians, about each of the head's own axes.
+MATRIX, CORRECTION, LOGIT, LOG_ERRORS = slice(0, 9), slice(9, 12), 12, slice(13, 16)
+# Standard deviations from the mean that a photo of a face hardly ever reaches.
+_OUTLIER = 9
+# Resampling leaves a ripple of this share on a constant float32 image.
+_ROUNDING = 1e-6
+
+
+def cut_face(image: Array, window: Window, copies: Sequence[Array] = ()) -> Array:
+    """Return the pixels round a face that the network sees."""
+    return cut(image, window, WINDOW_PIXELS, WINDOW_MARGIN, copies)
+
+
+def prepare_face(pixels: Array) -> Array:
+    """Give a window zero mean and unit variance. A blank one becomes 0."""
+    mean, deviation = (value.item() for value in cv2.meanStdDev(pixels))
+    if deviation <= _ROUNDING * abs(mean):
+        return np.zeros_like(pixels)
+    standard = (pixels - mean) / deviation
+    if cv2.norm(standard, cv2.NORM_INF) < _OUTLIER:
+        return standard
+    # A hot pixel would leave the face no contrast.
+    return standardize(pixels.clip(*np.percentile(pixels, (1, 99)).tolist())[None])[0]
+
+
+def twist(matrix: Array | list[float]) -> float:
+    """Return the part of a flattened rotation that turns in the image's plane.
+
+    This is the twist of the swing-twist decomposition. Unlike roll, it counts the
+    nodding of a head in profile, which also only turns its picture.
+    """
+    return math.atan2(matrix[3] - matrix[1], matrix[0] + matrix[4])
+
+
+def nearest_rotations(matrices: Array) -> Array:
+    """Project 3 x 3 matrices onto the rotations (orthogonal Procrustes)."""
+    rotations = np.array(matrices, np.float64, order="C")
+    # For one small matrix, OpenCV's SVD takes a fraction of the time of NumPy's.
+    for matrix in rotations.reshape(-1, 3, 3):
+        _, left, right = cv2.SVDecomp(matrix)
+        if cv2.determinant(left @ right) < 0:
+            left[:, 2] *= -1
+        matrix[:] = left @ right
+    return rotations

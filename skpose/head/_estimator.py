@@ -1,0 +1,231 @@
+"""Yaw, pitch and roll of every face, from the shipped networks."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils import Bunch
+
+from skpose._labels import ANGLE_NAMES, angle_columns
+from skpose._networks import (
+    WIDEST_BOUNDS,
+    Face,
+    angles_and_bounds,
+    read_box,
+    shipped_networks,
+)
+from skpose._sklearn import HasMethods
+from skpose._typing import Array, Images
+from skpose.head._boxes import are_in_frames, check_boxes_per_image
+from skpose.head._detector import FaceDetector
+from skpose.head._pretrained import Pretrained, face_table, one_row_per_image
+from skpose.metrics import mean_angle_error
+
+
+class HeadPoseEstimator(Pretrained):
+    """Yaw, pitch and roll of the faces in any photo, with no labels and no training.
+
+    The angles come from a small network that ships with skpose, and follow
+    :ref:`conventions`. :ref:`model_card` gives its accuracy and says where it fails.
+
+    Parameters
+    ----------
+    detector : object, default=None
+        What finds the faces: any object with a ``detect`` like that of
+        :class:`FaceDetector`. None is ``FaceDetector()``.
+    image_shape : tuple of int, default=None
+        Shape of one image, needed only when ``X`` holds flattened rows.
+    n_jobs : int, default=None
+        Number of joblib workers.
+    verbose : int, default=0
+        Show a progress bar if positive.
+
+    Attributes
+    ----------
+    n_features_in_ : int
+        Width of the rows seen in ``fit``, if it was given rows.
+
+    See Also
+    --------
+    skpose.video.PoseTracker : The same angles through a video, smoothed.
+    skpose.pipelines.make_pose_pipeline : A model trained on your own labels.
+
+    Examples
+    --------
+    >>> from skpose import HeadPoseEstimator
+    >>> from skpose.datasets import make_heads
+    >>> heads = make_heads(1, poses=[(40, -20, 10)], crop=False, random_state=0)
+    >>> abs(HeadPoseEstimator().predict(heads.images) - heads.angles) < 6
+    array([[ True,  True,  True]])
+    """
+
+    _parameter_constraints = {
+        **Pretrained._parameter_constraints,
+        "detector": [HasMethods("detect"), None],
+    }
+    _output_names = ANGLE_NAMES
+
+    def __init__(
+        self,
+        *,
+        detector: Any = None,
+        image_shape: Sequence[int] | None = None,
+        n_jobs: int | None = None,
+        verbose: int = 0,
+    ) -> None:
+        self.detector = detector
+        self.image_shape = image_shape
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def predict(self, X: Any, return_interval: bool = False) -> Any:
+        """Return the angles of each image's largest face.
+
+        Parameters
+        ----------
+        X : array-like or list of images
+            Images in any form that :ref:`conventions` lists.
+        return_interval : bool, default=False
+            Also return a 90 % interval for each angle.
+
+        Returns
+        -------
+        angles : ndarray of shape (n_images, 3)
+            Yaw, pitch and roll in degrees, or NaN where there is no face.
+        bounds : ndarray of shape (n_images, 3, 2)
+            Low and high ends, or NaN. Only with ``return_interval``.
+        """
+        images = self._check(X)
+        faces = self._find(images, limit=1)
+        angles = one_row_per_image(faces.angles, faces.image_index, len(images))
+        if not return_interval:
+            return angles
+        return angles, one_row_per_image(faces.bounds, faces.image_index, len(images))
+
+    def transform(self, X: Any) -> Array:
+        """Return the same angles as ``predict``, as features for a later step.
+
+        Parameters
+        ----------
+        X : array-like or list of images
+            Images in any form that :ref:`conventions` lists.
+
+        Returns
+        -------
+        angles : ndarray of shape (n_images, 3)
+            Yaw, pitch and roll in degrees, or NaN where there is no face.
+        """
+        return self.predict(X)
+
+    def predict_faces(self, X: Any, boxes: Any = None) -> Bunch:
+        """Return the angles of every face.
+
+        Parameters
+        ----------
+        X : array-like or list of images
+            Images in any form that :ref:`conventions` lists.
+        boxes : sequence of array-likes of shape (n_boxes, 4), default=None
+            For each image, any number of boxes ``(x, y, width, height)`` to use instead
+            of a search. They may be loose or tight. Each gives one row, in the order
+            given. One that shows no face gets a low score and the widest intervals.
+            A row of NaN, as from ``FaceDetector.transform``, is no box.
+
+        Returns
+        -------
+        faces : :class:`~sklearn.utils.Bunch`
+            Columns with one row for each face, by image and then largest first:
+            ``image_index``, ``boxes``, ``scores``, ``angles`` of shape (n_faces, 3)
+            and their 90 % ``bounds`` of shape (n_faces, 3, 2).
+        """
+        images = self._check(X)
+        if boxes is None:
+            return self._find(images)
+        return self._read(images, check_boxes_per_image(boxes, images))
+
+    def score(
+        self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> float:
+        """Return the negated mean absolute error, in which NaN costs 90 degrees.
+
+        Parameters
+        ----------
+        X : array-like or list of images
+            Images in any form that :ref:`conventions` lists.
+        y : array-like of shape (n_images,), (n_images, 2) or (n_images, 3)
+            True yaw, pitch and roll, or the first of them. Columns with those names may
+            come in any order.
+        sample_weight : array-like of shape (n_images,), default=None
+            Weight of each image.
+
+        Returns
+        -------
+        score : float
+            Higher is better; 0 is perfect.
+        """
+        angles = self.predict(X)[:, angle_columns(y)]
+        return -float(np.mean(mean_angle_error(y, angles, sample_weight=sample_weight)))
+
+    def _find(self, images: Images, limit: int | None = None) -> Bunch:
+        detector = check_detector(self.detector)
+        if not reads_poses(detector):
+            boxes, scores = detect_boxes(detector, images, limit)
+            return Bunch(**{**self._read(images, boxes), "scores": scores})
+        find = partial(detector._find, limit=limit)
+        table, faces = face_table(self._map_images(find, images))
+        table.angles, table.bounds = angles_and_bounds(shipped_networks(), faces)
+        return table
+
+    def _read(self, images: Images, boxes: list[Array]) -> Bunch:
+        table, faces = face_table(self._map_images(read_boxes, images, boxes))
+        table.boxes = np.concatenate(boxes)
+        table.angles, table.bounds = angles_and_bounds(shipped_networks(), faces)
+        table.bounds[[face.logit <= 0 for face in faces]] = WIDEST_BOUNDS
+        return table
+
+
+def check_detector(detector: Any) -> Any:
+    """Return the detector that a parameter stands for."""
+    if detector is None:
+        return FaceDetector()
+    if isinstance(detector, FaceDetector):
+        detector._validate_params()
+    return detector
+
+
+def reads_poses(detector: Any) -> bool:
+    """Tell whether a detector's search is skpose's, which reads poses as it goes."""
+    return getattr(detector.detect, "__func__", None) is FaceDetector.detect
+
+
+def read_boxes(images: Images, boxes: Sequence[Array]) -> list[list[Face]]:
+    """Read the face in each box of each image."""
+    return [
+        [read_box(shipped_networks(), image, box) for box in own_boxes.tolist()]
+        for image, own_boxes in zip(images, boxes, strict=True)
+    ]
+
+
+def detect_boxes(
+    detector: Any, images: Images, limit: int | None = None
+) -> tuple[list[Array], Array]:
+    """Return any detector's boxes for each image, largest first, and all the scores."""
+    found = detector.detect(images)
+    try:
+        index = np.asarray(found["image_index"], np.intp)
+        boxes = np.asarray(found["boxes"], np.float64).reshape(len(index), 4)
+        scores = np.asarray(found["scores"], np.float64).reshape(len(index))
+        if ((index < 0) | (index >= len(images))).any():
+            raise ValueError(f"image_index must be in range({len(images)})")
+    except (IndexError, KeyError, TypeError, ValueError) as error:
+        raise ValueError(
+            f"{type(detector).__name__}.detect must return a Bunch or dict with one "
+            f"row for each face in image_index, boxes and scores ({error!r})."
+        ) from error
+    order = np.lexsort((-boxes[:, 2] * boxes[:, 3], index))
+    order = order[are_in_frames(boxes, index, images)[order]]
+    starts = np.searchsorted(index[order], range(1, len(images)))
+    rows = [own_rows[:limit] for own_rows in np.split(order, starts)]
+    boxes_per_image = check_boxes_per_image([boxes[own] for own in rows], images)
+    return boxes_per_image, scores[np.concatenate(rows)]

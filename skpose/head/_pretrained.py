@@ -1,0 +1,102 @@
+"""What the estimators that run the shipped networks share."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import expit
+from sklearn.base import TransformerMixin
+from sklearn.utils import Bunch, Tags
+
+from skpose._intake import ImageEstimator
+from skpose._networks import Face
+from skpose._parallel import one_opencv_thread
+from skpose._sklearn import check_feature_names_in, validate_parameter_constraints
+from skpose._typing import Array, Images
+
+
+class Pretrained(TransformerMixin, ImageEstimator):
+    """Base of the estimators that learn nothing, and so work without ``fit``."""
+
+    _output_names: tuple[str, ...]
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Check the parameters and the images. Nothing is learnt, so this is optional.
+
+        Parameters
+        ----------
+        X : array-like or list of images
+            Images in any form that :ref:`conventions` lists.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        self : object
+            The estimator itself.
+        """
+        self._check(X, reset=True)
+        return self
+
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> Array:
+        """Name the columns of ``transform``.
+
+        Parameters
+        ----------
+        input_features : array-like of str, default=None
+            Only checked against the names seen in ``fit``.
+
+        Returns
+        -------
+        names : ndarray of str objects
+            One name for each column.
+        """
+        check_feature_names_in(self, input_features, generate_names=False)
+        return np.array(self._output_names, object)
+
+    def _check(self, X: Any, *, reset: bool = False) -> Images:
+        self._validate_params()
+        return self._validate_images(X, reset=reset)
+
+    def _map_images(
+        self,
+        function: Callable[..., Any],
+        images: Images,
+        *per_image: Any,
+        **options: Any,
+    ) -> Any:
+        if len(images) > 1 or self.verbose:
+            return super()._map_images(function, images, *per_image, **options)
+        # The networks use no BLAS, and limiting it would add a tenth for one image.
+        with one_opencv_thread:
+            return function(images, *per_image)
+
+    def _validate_params(self) -> None:
+        # Every call checks them, and get_params would cost a tenth of one prediction.
+        constraints = self._parameter_constraints
+        validate_parameter_constraints(constraints, vars(self), type(self).__name__)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.requires_fit = False
+        return tags
+
+
+def face_table(faces_by_image: Sequence[Sequence[Face]]) -> tuple[Bunch, list[Face]]:
+    """Return the columns of ``detect``, and the reading behind each row."""
+    faces = [face for faces in faces_by_image for face in faces]
+    counts = [len(faces) for faces in faces_by_image]
+    table = Bunch(
+        image_index=np.repeat(np.arange(len(counts)), counts),
+        boxes=np.array([face.box for face in faces]).reshape(-1, 4),
+        scores=expit([face.logit for face in faces]),
+    )
+    return table, faces
+
+
+def one_row_per_image(values: Array, image_index: Array, n_images: int) -> Array:
+    """Place the rows of at most one face per image, with NaN for the other images."""
+    rows = np.full((n_images, *values.shape[1:]), np.nan)
+    rows[image_index] = values
+    return rows
