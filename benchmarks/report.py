@@ -1,4 +1,4 @@
-"""The command line and the tables that both benchmarks share."""
+"""The command line and the tables that the benchmarks share."""
 
 import argparse
 from collections.abc import Callable, Iterable, Sequence

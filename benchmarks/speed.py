@@ -4,11 +4,9 @@ import subprocess
 import sys
 import time
 import tracemalloc
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import cv2
 import numpy as np
@@ -23,39 +21,13 @@ from sklearn.svm import SVC
 
 import skpose
 from benchmarks.report import print_table, run
+from benchmarks.timing import HEADER, Task, row, seconds, show
 from skpose._parallel import map_chunks
 from skpose.contourlet import decompose
 from skpose.datasets import fetch_pointing04, load_images, make_heads
 from tests import reference
 
-Task = Callable[[], Any]
 POSES = [(yaw, pitch) for yaw in range(-45, 46, 10) for pitch in range(-18, 19, 4)]
-HEADER = ["task", "skpose", "against", "its time", "ratio"]
-
-
-def seconds(task: Task, repeats: int = 3) -> float:
-    """Return the best of several runs."""
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        task()
-        times.append(time.perf_counter() - start)
-    return min(times)
-
-
-def show(duration: float) -> str:
-    return f"{duration:.3g} s" if duration >= 0.9995 else f"{1000 * duration:.3g} ms"
-
-
-def row(task: str, ours: float, rival: str, theirs: float) -> list[str]:
-    ratio = theirs / ours
-    return [
-        task,
-        show(ours),
-        rival,
-        show(theirs),
-        f"{ratio:.{0 if ratio > 9.5 else 2}f}x",
-    ]
 
 
 def peak_megabytes(task: Task) -> float:

@@ -1,0 +1,42 @@
+"""Time tasks, and write a row of ratios."""
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+Task = Callable[[], Any]
+HEADER = ["task", "skpose", "against", "its time", "ratio"]
+
+
+def seconds(task: Task, repeats: int = 3) -> float:
+    """Return the best of several runs."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        task()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def show(duration: float) -> str:
+    return f"{duration:.3g} s" if duration >= 0.9995 else f"{1000 * duration:.3g} ms"
+
+
+def row(task: str, ours: float, rival: str, theirs: float) -> list[str]:
+    ratio = theirs / ours
+    return [
+        task,
+        show(ours),
+        rival,
+        show(theirs),
+        f"{ratio:.{0 if ratio > 9.5 else 2}f}x",
+    ]
+
+
+def in_turns(*tasks: Task, rounds: int = 9) -> list[float]:
+    """Return each task's median time. They take turns, so a busy spell hits all."""
+    return np.median(
+        [[seconds(task, 1) for task in tasks] for _ in range(rounds)], 0
+    ).tolist()

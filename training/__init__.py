@@ -1,0 +1,1 @@
+"""Make the two networks that skpose ships. See doc/training.rst."""
