@@ -114,3 +114,26 @@ def test_without_matplotlib(monkeypatch):
         patch.setitem(sys.modules, "matplotlib.pyplot", None)
         with pytest.raises(ImportError, match="pip install matplotlib"):
             plot.plot_error_by_angle([0], [0])
+
+
+def test_draw_poses_needs_no_matplotlib_and_leaves_the_frame(monkeypatch):
+    monkeypatch.setitem(sys.modules, "matplotlib.pyplot", None)
+    frame = np.zeros((200, 300, 3), np.uint8)
+    faces = {"boxes": [[100, 50, 100, 100]], "angles": [[90, 0, 0]]}
+    picture = plot.draw_poses(frame, faces)
+    assert not frame.any()
+    assert picture[50, 100:200].any(axis=1).all()
+    assert_array_equal(picture[100, 90], [0, 190, 255])
+    assert not picture[100, 210].any()
+    assert not picture[:48].any()
+    assert plot.draw_poses(frame, {**faces, "track": [7]})[:48].any()
+
+
+def test_draw_poses_takes_any_image_and_one_of_a_batch():
+    frame = np.linspace(1000, 5000, 60 * 80).astype(np.uint16).reshape(60, 80)
+    faces = {"image_index": [0, 2], "boxes": [[9, 9, 30, 30]] * 2}
+    with pytest.raises(ValueError, match="image_index"):
+        plot.draw_poses(frame, faces)
+    plain, drawn = (plot.draw_poses(frame, faces, image_index=i) for i in (1, 2))
+    assert (plain.shape, plain.min(), plain.max()) == ((60, 80, 3), 0, 255)
+    assert np.ptp(plain, axis=2).max() == 0 < np.ptp(drawn, axis=2).max()

@@ -21,6 +21,7 @@ from skpose.augment._alignment import Aligner
 from skpose.augment._steps import fit_steps, predict_steps, split_steps
 from skpose.augment._windows import compose, cut, grey_sources, random_changes
 from skpose.features import PixelFeatures
+from skpose.head._framing import learn_framing
 from skpose.label_distribution import LabelDistributionRegressor
 
 _PREDICT_BLOCK = 4096
@@ -199,6 +200,8 @@ class AugmentedRegressor(
             labels,
             None if groups is None else np.asarray(groups)[sources],
         )
+        # For PoseTracker, which has to crop new faces as these were cropped.
+        self._framing = learn_framing(images)
         self.estimator_ = estimator
         return self
 

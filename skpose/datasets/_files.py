@@ -3,7 +3,7 @@
 import bz2
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from numbers import Integral
 from pathlib import Path
@@ -22,7 +22,7 @@ from skpose._typing import Array, Size
 StrPath = str | os.PathLike[str]
 
 # HEIC cannot be decoded, but a folder of phone photos must not come back shorter.
-_IMAGE_SUFFIXES = frozenset(
+IMAGE_SUFFIXES = frozenset(
     [
         ".avif",
         ".bmp",
@@ -48,6 +48,12 @@ _IMAGE_SUFFIXES = frozenset(
     ]
 )
 _FILES_PER_CHUNK = 16
+_SHRINK_FLAGS = {
+    1: cv2.IMREAD_COLOR,
+    2: cv2.IMREAD_REDUCED_COLOR_2,
+    4: cv2.IMREAD_REDUCED_COLOR_4,
+    8: cv2.IMREAD_REDUCED_COLOR_8,
+}
 
 
 @validate_params(
@@ -129,14 +135,26 @@ def read_images(
     return _stack(images)
 
 
-def find_files(folder: StrPath) -> list[Path]:
+def expand_user(path: StrPath) -> Path:
+    """Expand ``~``. Unlike ``Path.expanduser``, accept a name such as ``~old.jpg``."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
+def raise_error(error: Exception) -> None:
+    """Stop at an input that cannot be read."""
+    raise error
+
+
+def find_files(
+    folder: StrPath, on_error: Callable[[Exception], object] = raise_error
+) -> list[Path]:
     """List the visible files below a folder, in natural order."""
-    folder = Path(folder).expanduser()
+    folder = expand_user(folder)
     if not folder.is_dir():
         raise FileNotFoundError(f"There is no folder '{folder}'.")
     files = []
     visited = set()
-    for parent, folders, names in os.walk(folder, onerror=_raise, followlinks=True):
+    for parent, folders, names in os.walk(folder, onerror=on_error, followlinks=True):
         visited.add(os.path.realpath(parent))
         folders[:] = [
             name
@@ -148,10 +166,6 @@ def find_files(folder: StrPath) -> list[Path]:
     return sorted(files, key=_natural_key)
 
 
-def _raise(error: OSError) -> None:
-    raise error
-
-
 def _natural_key(path: Path) -> tuple[list[list[Any]], str]:
     parts = [re.split(r"([0-9]+)", part.casefold()) for part in path.parts]
     for pieces in parts:
@@ -161,9 +175,9 @@ def _natural_key(path: Path) -> tuple[list[list[Any]], str]:
 
 def _list_images(source: StrPath | Iterable[StrPath]) -> list[Path]:
     if isinstance(source, str | os.PathLike):
-        if Path(source).expanduser().is_file():
-            return [Path(source).expanduser()]
-        paths = [p for p in find_files(source) if p.suffix.lower() in _IMAGE_SUFFIXES]
+        if expand_user(source).is_file():
+            return [expand_user(source)]
+        paths = [p for p in find_files(source) if p.suffix.lower() in IMAGE_SUFFIXES]
         if not paths:
             raise ValueError(f"There are no image files in or below '{source}'.")
         return paths
@@ -176,7 +190,7 @@ def _list_images(source: StrPath | Iterable[StrPath]) -> list[Path]:
                 f"Entry {index} of the paths is {entry!r}, not a path. If they come "
                 "from a table, drop its empty rows first."
             )
-        paths.append(Path(entry).expanduser())
+        paths.append(expand_user(entry))
         if not paths[-1].is_file():
             raise FileNotFoundError(f"There is no file '{entry}' (entry {index}).")
     if not paths:
@@ -189,7 +203,7 @@ def _read_chunk(
 ) -> list[Array]:
     images = []
     for path, box in zip(paths, boxes, strict=True):
-        bgr = _decode(path)
+        bgr = decode(path)
         if size is not None:
             bgr = (
                 _resize_and_pad(bgr, size) if box is None else crop_box(bgr, box, size)
@@ -213,14 +227,15 @@ def _resize_and_pad(image: Array, size: Size) -> Array:
     )
 
 
-def _decode(path: Path) -> Array:
+def decode(path: Path, shrink: int = 1) -> Array:
+    """Read a file as BGR, at its full size or shrunk by 2, 4 or 8."""
     content = path.read_bytes()
     problem = f"Cannot read the image '{path}'"
     try:
         if path.suffix == ".bz2":
             content = bz2.decompress(content)
         # The one mode that applies EXIF rotation, palettes and inks, and keeps 16 bits.
-        flags = cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH
+        flags = _SHRINK_FLAGS[shrink] | cv2.IMREAD_ANYDEPTH
         image = cv2.imdecode(np.frombuffer(content, np.uint8), flags)
     except (cv2.error, OSError, ValueError) as error:
         raise ValueError(

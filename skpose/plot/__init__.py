@@ -1,7 +1,8 @@
-"""Pictures of predictions and of the methods' insides. Needs the extra ``plot``.
+"""Pictures of predictions and of the methods' insides.
 
-Each function draws into ``ax``, or into a new figure, and returns a
-:class:`~sklearn.utils.Bunch` of its artists, with ``ax`` and ``figure``.
+Each ``plot_`` function needs the extra ``plot``. It draws into ``ax``, or into a new
+figure, and returns a :class:`~sklearn.utils.Bunch` of its artists, with ``ax`` and
+``figure``.
 """
 
 from skpose.plot._methods import (
@@ -10,6 +11,7 @@ from skpose.plot._methods import (
     plot_embedding,
     plot_neighborhood_scores,
 )
+from skpose.plot._overlay import draw_poses
 from skpose.plot._predictions import (
     plot_error_by_angle,
     plot_poses,
@@ -17,6 +19,7 @@ from skpose.plot._predictions import (
 )
 
 __all__ = [
+    "draw_poses",
     "plot_contourlet_bands",
     "plot_ellipsoid_sweep",
     "plot_embedding",

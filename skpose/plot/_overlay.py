@@ -1,0 +1,111 @@
+"""Draw faces and their poses on a frame, with OpenCV alone."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import cv2
+import numpy as np
+
+from skpose._intake import check_images
+from skpose._typing import Array
+from skpose.angles import to_rotation
+
+# Along the head's x, y and z: to the side, up and along the nose, in face heights.
+_AXIS_LENGTHS = (0.4, -0.4, -0.7)
+_AXIS_COLORS = ((230, 50, 50), (50, 200, 50), (0, 190, 255))
+# Okabe and Ito's colours, which colour-blind people can tell apart.
+_TRACK_COLORS = (
+    (240, 228, 66),
+    (204, 121, 167),
+    (86, 180, 233),
+    (230, 159, 0),
+    (0, 158, 115),
+    (213, 94, 0),
+)
+
+
+def draw_poses(
+    frame: Any, faces: Mapping[str, Any], *, image_index: int | None = None
+) -> Array:
+    """Draw boxes, axes and track numbers on a copy of a frame. Needs no matplotlib.
+
+    The axes are red sideways, green up and blue along the nose.
+
+    Parameters
+    ----------
+    frame : array-like of shape (height, width) or (height, width, channels)
+        One RGB or grey image. Unless it is uint8, its range is stretched to 0..255.
+    faces : :class:`~sklearn.utils.Bunch` or dict
+        What ``predict_faces``, ``detect`` or ``PoseTracker.update`` returned:
+        ``boxes``, and optionally ``angles`` and ``track``.
+    image_index : int, default=None
+        Which image ``frame`` is, if ``faces`` covers several.
+
+    Returns
+    -------
+    picture : ndarray of shape (height, width, 3)
+        uint8 RGB.
+
+    Examples
+    --------
+    >>> from skpose import HeadPoseEstimator
+    >>> from skpose.datasets import make_heads
+    >>> from skpose.plot import draw_poses
+    >>> frames = make_heads(1, poses=[(30, 0)], crop=False, random_state=0).images
+    >>> draw_poses(frames[0], HeadPoseEstimator().predict_faces(frames)).shape
+    (240, 320, 3)
+    """
+    picture = _to_rgb(check_images([frame])[0])
+    boxes = np.reshape(faces["boxes"], (-1, 4))
+    owners = np.asarray(faces.get("image_index", np.zeros(len(boxes))))
+    if image_index is None and owners.any():
+        raise ValueError(
+            "faces is of several images. Say which this is with image_index."
+        )
+    for row, box in enumerate(boxes):
+        if image_index not in (None, owners[row]) or np.isnan(box).any():
+            continue
+        thickness = max(round(box[3] / 70), 1)
+        track = int(faces["track"][row]) if "track" in faces else None
+        _draw_box(picture, box, track, thickness)
+        if "angles" in faces:
+            _draw_axes(picture, box, np.ravel(faces["angles"][row]), thickness)
+    return picture
+
+
+def _to_rgb(image: Array) -> Array:
+    image = np.atleast_3d(image)[..., :3]
+    if image.dtype != np.uint8:
+        image = image.astype(np.float32) - np.float32(image.min())
+        image = np.rint(image * (255 / (image.max() or 1))).astype(np.uint8)
+    return np.array(np.broadcast_to(image, (*image.shape[:2], 3)), order="C")
+
+
+def _draw_box(picture: Array, box: Array, track: int | None, thickness: int) -> None:
+    color = _TRACK_COLORS[(track or 0) % len(_TRACK_COLORS)]
+    (left, top), corner = _point(box[:2]), _point(box[:2] + box[2:])
+    cv2.rectangle(picture, (left, top), corner, color, thickness)
+    if track is not None:
+        font = cv2.FONT_HERSHEY_SIMPLEX, 0.45 * thickness
+        (width, height), _ = cv2.getTextSize(str(track), *font, thickness)
+        left, top = max(left, 0), max(top, height + 4)
+        cv2.rectangle(
+            picture, (left, top), (left + width + 4, top - height - 4), color, -1
+        )
+        place = left + 2, top - 2
+        cv2.putText(picture, str(track), place, *font, 0, thickness, cv2.LINE_AA)
+
+
+def _draw_axes(picture: Array, box: Array, angles: Array, thickness: int) -> None:
+    if np.isnan(angles[0]):
+        return
+    pose = np.pad(np.nan_to_num(angles), (0, 3 - len(angles)))
+    center = box[:2] + box[2:] / 2
+    tips = center + box[3] * (to_rotation(pose) * _AXIS_LENGTHS)[:2].T
+    for tip, color, extra in zip(tips, _AXIS_COLORS, (0, 0, 1), strict=True):
+        ends = _point(center), _point(tip)
+        cv2.line(picture, *ends, color, thickness + extra, cv2.LINE_AA)
+
+
+def _point(place: Array) -> tuple[int, int]:
+    return round(float(place[0])), round(float(place[1]))

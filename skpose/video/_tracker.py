@@ -1,0 +1,252 @@
+"""Follow every face through a video."""
+
+import math
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from scipy.special import logit
+from sklearn.utils import Bunch
+
+from skpose._intake import check_images
+from skpose._networks import (
+    Face,
+    angles_and_bounds,
+    is_inside,
+    overlaps,
+    read_face,
+    shipped_networks,
+)
+from skpose._parallel import one_opencv_thread
+from skpose._sklearn import HasMethods, Interval, validate_params
+from skpose._typing import Array
+from skpose.head import HeadPoseEstimator
+from skpose.head._estimator import check_detector, detect_boxes, read_boxes, reads_poses
+from skpose.head._pretrained import face_table
+from skpose.video._own_model import OwnModel
+from skpose.video._tracks import Track, look_of, match
+
+# A face that is being followed may fall this far below the logit that a new one needs.
+_LENIENCE = 1.5
+# Seconds between searches while a face is missing.
+_EAGER_INTERVAL = 0.1
+
+
+class PoseTracker:
+    """Follow every face through a video, with a number and smoothed angles for each.
+
+    The whole frame is searched about twice a second. In between, each face is followed
+    by the pose network alone, which costs a fraction of a search. A face keeps its
+    number by its motion, size and look; it is not recognised after a long absence.
+
+    Parameters
+    ----------
+    model : fitted estimator, default=None
+        Gives the angles from a crop of each face, such as a model from
+        :func:`~skpose.pipelines.make_pose_pipeline`. Its columns are taken as yaw,
+        pitch and roll, and those it lacks are NaN. None gives the angles of
+        :class:`~skpose.head.HeadPoseEstimator`.
+    detector : object, default=None
+        What searches a frame: any object with a ``detect`` like that of
+        :class:`~skpose.head.FaceDetector`. None is ``FaceDetector()``. Only faces that
+        the pose network can see are followed.
+    smooth : bool, default=True
+        Smooth the angles with a one-euro filter.
+    search_interval : float, default=0.45
+        The most seconds between searches for newcomers. 0 searches every frame.
+    max_gap : float, default=2.0
+        Seconds for which a hidden face keeps its number.
+    frame_rate : float, default=30.0
+        Frames a second, used only where ``update`` is given no time.
+    crop_scale : float, default=None
+        The side of the crops for ``model``, in heights of the face's box. None frames
+        each face as the pose pipeline's training crops were framed; other models get
+        1.4.
+
+    References
+    ----------
+    G. Casiez, N. Roussel and D. Vogel, "1 € filter: a simple speed-based low-pass
+    filter for noisy input in interactive systems", CHI 2012.
+
+    Examples
+    --------
+    >>> from skpose.datasets import make_heads
+    >>> from skpose.video import PoseTracker
+    >>> frame = make_heads(1, poses=[(30, 0)], crop=False, random_state=0).images[0]
+    >>> tracker = PoseTracker()
+    >>> [tracker.update(shown).track.tolist() for shown in (frame, 0 * frame, frame)]
+    [[0], [], [0]]
+    """
+
+    @validate_params(
+        {
+            "detector": [HasMethods("detect"), None],
+            "smooth": ["boolean"],
+            "search_interval": [Interval(Real, 0, None, closed="left")],
+            "max_gap": [Interval(Real, 0, None, closed="left")],
+            "frame_rate": [Interval(Real, 0, None, closed="neither")],
+            "crop_scale": [Interval(Real, 0, None, closed="neither"), None],
+        },
+        prefer_skip_nested_validation=False,
+    )
+    def __init__(
+        self,
+        model: Any = None,
+        *,
+        detector: Any = None,
+        smooth: bool = True,
+        search_interval: float = 0.45,
+        max_gap: float = 2.0,
+        frame_rate: float = 30.0,
+        crop_scale: float | None = None,
+    ) -> None:
+        if isinstance(model, HeadPoseEstimator):
+            model, detector = None, model.detector if detector is None else detector
+        self._model = None if model is None else OwnModel(model, crop_scale)
+        self._detector = check_detector(detector)
+        threshold = self._detector.threshold if reads_poses(self._detector) else 0.5
+        self._min_logit = float(logit(threshold)) - _LENIENCE
+        self.smooth, self.search_interval = smooth, search_interval
+        self.max_gap, self.frame_rate = max_gap, frame_rate
+        self.reset()
+
+    def reset(self) -> None:
+        """Forget every face and the time, to start on another video."""
+        self._tracks: list[Track] = []
+        self._answers: dict[int, Array] = {}
+        self._n_tracks = 0
+        self._time = self._search_time = -math.inf
+
+    def update(self, frame: Any, time: float | None = None) -> Bunch:
+        """Take the next frame, and return its faces.
+
+        Parameters
+        ----------
+        frame : array-like of shape (height, width) or (height, width, channels)
+            One image, of any dtype.
+        time : float, default=None
+            Seconds from any fixed moment. None is one frame after the last time.
+
+        Returns
+        -------
+        faces : :class:`~sklearn.utils.Bunch`
+            One row for each face that can be seen, largest first: ``track``, which
+            counts from 0 in order of appearance, and the columns of
+            :meth:`~skpose.head.HeadPoseEstimator.predict_faces`.
+        """
+        image, time = _check_frame(frame), self._check_time(time)
+        with one_opencv_thread:
+            self._advance(image, time)
+        seen = [track for track in self._tracks if track.is_seen]
+        seen.sort(key=lambda track: -track.face.window.side)
+        table, faces = face_table([[track.face for track in seen]])
+        if self._model is not None:
+            answers = self._smooth_answers(seen, self._model(image, faces))
+            table.angles, table.bounds = answers[..., 0], answers[..., 1:]
+        else:
+            if self.smooth:
+                faces = [t.face._replace(matrix=t.filter.matrix) for t in seen]
+            table.angles, table.bounds = angles_and_bounds(shipped_networks(), faces)
+        table.track = np.array([track.number for track in seen], np.intp)
+        return table
+
+    def _check_time(self, time: float | None) -> float:
+        if time is None:
+            return self._time + 1 / self.frame_rate if self._time > -math.inf else 0.0
+        if not self._time <= float(time) < math.inf:
+            raise ValueError(
+                f"time is {time}, but it must be finite and not before the last "
+                f"frame's ({self._time}). For another video, call reset() first."
+            )
+        return float(time)
+
+    def _advance(self, image: Array, time: float) -> None:
+        """Bring the tracks up to a frame."""
+        self._tracks = tracks = [
+            track
+            for track in self._tracks
+            if track.is_seen or time - track.time <= self.max_gap
+        ]
+        faces = self._follow(image, time)
+        n_seen_before = sum(track.is_seen for track in tracks)
+        interval = self.search_interval
+        if len(faces) < len(tracks) or not faces:
+            interval = min(interval, _EAGER_INTERVAL)
+        # Search now if the next frame would be too late, or if a face was just lost.
+        is_due = (time - self._search_time) + (time - self._time) >= interval
+        is_due |= len(faces) < n_seen_before
+        if is_due:
+            faces += self._search(image, faces)
+            self._search_time = time
+        if not is_due and len(faces) == len(tracks) == n_seen_before == 1:
+            tracks[0].see(faces[0], None, time, [])
+        else:
+            self._assign(image, faces, time)
+        self._time = time
+
+    def _follow(self, image: Array, time: float) -> list[Face]:
+        """Read the place where each face is expected. A face is listed only once."""
+        readings = []
+        for track in self._tracks:
+            if not is_inside(window := track.expected(time), image):
+                continue
+            face = read_face(shipped_networks(), image, window)
+            least = self._min_logit + (0 if track.is_seen else _LENIENCE)
+            if face.logit > least and is_inside(face.window, image):
+                readings.append(face)
+        return _distinct(sorted(readings, key=lambda face: -face.logit), [])
+
+    def _search(self, image: Array, known: list[Face]) -> list[Face]:
+        """Return the faces of the whole frame that are not known yet."""
+        if reads_poses(self._detector):
+            return list(self._detector._search(image, [face.window for face in known]))
+        (faces,) = read_boxes([image], detect_boxes(self._detector, [image])[0])
+        return _distinct([f for f in faces if f.logit > self._min_logit], known)
+
+    def _assign(self, image: Array, faces: list[Face], time: float) -> None:
+        looks = [look_of(image, face) for face in faces]
+        matches = match(self._tracks, faces, looks, image, time)
+        places = {track: track.expected(time) for track in self._tracks}
+        for known in self._tracks:
+            known.is_seen = False
+        for index, track in matches.items():
+            face, look = faces[index], looks[index]
+            if track:
+                others = [place for t, place in places.items() if t is not track]
+                track.see(face, look, time, others)
+            else:
+                self._tracks.append(Track(self._n_tracks, face, look, time))
+                self._n_tracks += 1
+
+    def _smooth_answers(self, seen: list[Track], answers: Array) -> Array:
+        """Smooth a model's answers as much as the head's rotation, in any unit."""
+        for track, answer in zip(seen, answers, strict=True):
+            if self.smooth and (before := self._answers.get(track.number)) is not None:
+                # No head jumps half a turn: those labels wrap round, as from 359 to 0.
+                change = answer - before
+                answer -= (1 - track.share) * np.where(abs(change) < 180, change, 0)
+        numbers = (track.number for track in seen)
+        self._answers = dict(zip(numbers, answers.copy(), strict=True))
+        return answers
+
+
+def _distinct(faces: list[Face], known: list[Face]) -> list[Face]:
+    """Leave out each face that repeats a known or an earlier one."""
+    kept = list(known)
+    for face in faces:
+        if not overlaps(face.window, [other.window for other in kept]):
+            kept.append(face)
+    return kept[len(known) :]
+
+
+def _check_frame(frame: Any) -> Array:
+    if isinstance(frame, tuple):
+        raise ValueError(
+            "frame is a tuple. Unpack what read_frames yields: update(frame, time)."
+        )
+    if isinstance(frame, list) or getattr(frame, "ndim", 2) not in (2, 3):
+        raise ValueError(
+            "update takes one frame as an array (height, width[, channels]), not a "
+            "batch. Call it once for each frame."
+        )
+    return check_images([frame])[0]

@@ -1,0 +1,142 @@
+"""What is remembered of each face, and which face of a new frame is which."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from skpose._networks import Face, Window, cut, is_inside
+from skpose._pixels import standardize
+from skpose._typing import Array
+from skpose.video._smoothing import OneEuroFilter, weight
+
+# The constants were chosen on composed videos of FairFace photos that cross each other.
+# Faces are crowded when their centres are closer than this many sides. Then one may
+# cover part of the other, which drags its readings and spoils its look.
+_CROWDED = 1.35
+# In hertz, when alone and when crowded: how fast a track's memory follows its readings.
+_MEMORY_CUTOFF, _CROWDED_CUTOFF = 1.0, 0.15
+# A window that trembles shakes the angles. So it ignores a correction below the first
+# number of sides, and takes only a part of one below the second.
+_LEAST_MOVE, _FULL_MOVE = 0.035, 0.1
+_LOOK_PIXELS, _LOOK_MARGIN = 16, 1.0
+# How far a face may be from where it was expected, in sides, and how much further for
+# each second since it was seen. Then the same for the log of its size.
+_REACH, _REACH_PER_SECOND = 0.8, 2.5
+_ZOOM, _ZOOM_PER_SECOND = 0.45, 0.4
+# A change of look, from 0 to 2, counts this much against a miss by the whole reach.
+_LOOK_WEIGHT = 2.0
+# Two people's looks are rarely closer than this.
+_SAME_LOOK = 0.25
+# A face that comes out from behind another waits until one track leads by this much.
+_CLEAR_LEAD = 0.7
+# A face is a newcomer rather than a match that costs this much.
+_MAX_COST = 2.2
+
+
+class Track:
+    """One face through time."""
+
+    def __init__(self, number: int, face: Face, look: Array, time: float) -> None:
+        self.number, self.face, self.time, self.is_seen = number, face, time, True
+        self.filter = OneEuroFilter(face.matrix)
+        # The last reading's weight in the smoothed pose.
+        self.share = 1.0
+        self._window, self._velocity = face.window, 0j
+        self._look, self._look_time = look, time
+
+    def expected(self, time: float) -> Window:
+        """Return where the face is if it has kept its velocity."""
+        x, y, side, tilt = self._window
+        shift = self._velocity * (time - self.time)
+        return Window(x + shift.real, y + shift.imag, side, tilt)
+
+    def cost(
+        self, face: Face, look: Array, is_crowded: bool, image: Array, time: float
+    ) -> float:
+        """Say how unlike this track a face is. Only below 0 can it be the same."""
+        gap, expected = time - self.time, self.expected(time)
+        reach = _REACH + _REACH_PER_SECOND * gap
+        miss = face.window.distance(expected) / reach
+        zoom = math.log(face.window.side / expected.side)
+        zoom /= _ZOOM + _ZOOM_PER_SECOND * gap
+        change = 1 - float(np.vdot(look, self._look)) / look.size
+        # A face that went on or stopped may have turned, or be half covered. One that
+        # is anywhere else, or came back in from outside, must look as it did.
+        detour = min(map(face.window.distance, (expected, self._window)))
+        is_on_course = is_inside(expected, image) and detour < (
+            reach if is_crowded else _REACH
+        )
+        if not is_on_course and change > _SAME_LOOK:
+            return 0.0
+        if is_crowded:
+            # Its look and size are spoilt, so motion counts more, and the bar is lower.
+            return 2 * miss + (zoom**2 + _LOOK_WEIGHT * change) / 2 - 2 * _MAX_COST
+        return min(miss, 1) + zoom**2 + _LOOK_WEIGHT * change - _MAX_COST
+
+    def see(
+        self, face: Face, look: Array | None, time: float, others: Sequence[Window]
+    ) -> None:
+        """Take in a reading. ``others`` are the places of the other tracks."""
+        is_crowded, elapsed = _is_crowded(face.window, others), time - self.time
+        cutoff = _CROWDED_CUTOFF if is_crowded else _MEMORY_CUTOFF
+        before, now = self._window, face.window
+        zoom, turn = math.log(now.side / before.side), now.tilt - before.tilt
+        move = max(now.distance(before), abs(zoom), abs(turn) / 2)
+        gain = min(max(move - _LEAST_MOVE, 0) / (_FULL_MOVE - _LEAST_MOVE), 1)
+        shape_gain = min(gain, weight(cutoff, elapsed)) if is_crowded else gain
+        self._window = Window(
+            before.x + gain * (now.x - before.x),
+            before.y + gain * (now.y - before.y),
+            before.side * math.exp(shape_gain * zoom),
+            before.tilt + gain * turn,
+        )
+        if elapsed:
+            step = complex(self._window.x - before.x, self._window.y - before.y)
+            self._velocity += weight(cutoff, elapsed) * (
+                step / elapsed - self._velocity
+            )
+        if look is not None:
+            share = weight(cutoff, time - self._look_time)
+            mean = self._look + share * (look - self._look)
+            self._look, self._look_time = standardize(mean[None])[0], time
+        self.share = self.filter.update(face.matrix, elapsed)
+        self.face, self.time, self.is_seen = face, time, True
+
+
+def look_of(image: Array, face: Face) -> Array:
+    """Return a small standardised picture of a face, to tell it from its neighbours."""
+    return standardize(cut(image, face.window, _LOOK_PIXELS, _LOOK_MARGIN)[None])[0]
+
+
+def match(
+    tracks: Sequence[Track],
+    faces: Sequence[Face],
+    looks: Sequence[Array],
+    image: Array,
+    time: float,
+) -> dict[int, Track | None]:
+    """Map each face's index to its track, or to None for a newcomer.
+
+    A half-hidden face that could be either of two people is left out.
+    """
+    costs, crowded = np.empty((len(faces), len(tracks))), []
+    for row, (face, look) in enumerate(zip(faces, looks, strict=True)):
+        others = [other.window for other in faces if other is not face]
+        crowded.append(_is_crowded(face.window, others))
+        costs[row] = [t.cost(face, look, crowded[row], image, time) for t in tracks]
+    rows, columns = linear_sum_assignment(costs.clip(max=0))
+    is_match = costs[rows, columns] < 0
+    rivals = np.delete(costs, columns[is_match], axis=1).min(axis=1, initial=math.inf)
+    matches: dict[int, Track | None] = dict.fromkeys(range(len(faces)))
+    for row, column in zip(rows[is_match].tolist(), columns[is_match], strict=True):
+        matches[row] = track = tracks[column]
+        is_close = rivals[row] < min(costs[row, column] + _CLEAR_LEAD, 0)
+        if is_close and crowded[row] and not track.is_seen:
+            del matches[row]
+    return matches
+
+
+def _is_crowded(window: Window, others: Sequence[Window]) -> bool:
+    return any(window.distance(other) < _CROWDED for other in others)

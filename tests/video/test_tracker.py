@@ -1,0 +1,222 @@
+import pickle
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.dummy import DummyClassifier
+from sklearn.exceptions import NotFittedError
+
+from skpose import (
+    FaceDetector,
+    HeadPoseEstimator,
+    make_lde_pipeline,
+    make_pose_pipeline,
+)
+from skpose.angles import from_rotation, to_rotation
+from skpose.datasets import make_heads
+from skpose.head import crop_boxes
+from skpose.video import PoseTracker
+from skpose.video._smoothing import OneEuroFilter
+from tests import scenes
+
+HEAD = scenes.portrait()[20:420, 65:465]
+STILL = scenes.compose([HEAD], [(320, 240)], [240])
+WALL = scenes.compose([], [], [])
+OTHERS = make_heads(
+    2, poses=[(20, 0)], size=(160, 160), color=True, random_state=0
+).images
+
+
+class Counting:
+    """Another detector, which counts its searches."""
+
+    n_searches = 0
+
+    def detect(self, X):
+        self.n_searches += 1
+        return FaceDetector().detect(X)
+
+
+def track(frames, **params):
+    tracker = PoseTracker(**params)
+    return [tracker.update(frame) for frame in frames]
+
+
+def angles_of(frames, **params):
+    return np.vstack([faces.angles for faces in track(frames, **params)])
+
+
+def assert_one_number_each(numbers):
+    assert [len(set(own)) for own in numbers] == [1, 1, 1]
+    assert len({own[0] for own in numbers}) == 3
+
+
+def test_the_first_frame_is_predict_faces():
+    expected = HeadPoseEstimator().predict_faces([STILL])
+    faces = PoseTracker().update(STILL)
+    assert set(faces) == {*expected, "track"}
+    for name, column in expected.items():
+        assert_array_equal(faces[name], column)
+
+
+@pytest.mark.parametrize(("seed", "rate"), [(0, 30), (1, 30), (2, 12), (3, 12)])
+def test_numbers_survive_crossings_and_occlusion(seed, rate):
+    video = scenes.crossing([HEAD, *OTHERS], np.random.default_rng(seed), rate)
+    assert_one_number_each(scenes.tracks_by_person(PoseTracker(), video))
+
+
+def test_numbers_of_real_people_survive(pointing_frames):
+    frontal = np.flatnonzero((pointing_frames.angles == 0).all(axis=1))[::2]
+    for seed, rows in enumerate(frontal.reshape(5, 3)):
+        heads = crop_boxes(
+            pointing_frames.images[rows], pointing_frames.boxes[rows], scale=1.7
+        )
+        video = scenes.crossing(heads, np.random.default_rng(seed))
+        assert_one_number_each(scenes.tracks_by_person(PoseTracker(), video))
+
+
+def test_a_face_that_has_gone_gives_no_row_and_is_forgotten_in_time():
+    tracker = PoseTracker()
+    shown = [(STILL, 0), (WALL, 0), (WALL, 0), (STILL, 0.4), (WALL, 0.5), (STILL, 5)]
+    numbers = [tracker.update(*item).track.tolist() for item in shown]
+    assert numbers == [[0], [], [], [0], [], [1]]
+
+
+@pytest.mark.parametrize("rate", [3, 12, 30])
+@pytest.mark.parametrize("arrival", [1, 2, 7])
+def test_a_newcomer_is_found_within_half_a_second(rate, arrival):
+    both = scenes.compose([HEAD, HEAD], [(320, 240), (90, 100)], [240, 130])
+    results = track([STILL] * arrival + [both] * max(rate // 2, 1), frame_rate=rate)
+    assert_array_equal(results[-1].track, [0, 1])
+
+
+def test_most_frames_are_not_searched_with_any_detector():
+    detector = Counting()
+    results = track([STILL] * 60, detector=detector)
+    assert [faces.track.tolist() for faces in results] == [[0]] * 60
+    assert 4 <= detector.n_searches <= 7
+
+
+def test_a_jolt_of_the_camera_is_followed_at_once():
+    moved = scenes.compose([HEAD], [(120, 240)], [240])
+    assert [f.track.tolist() for f in track([STILL, STILL, moved])] == [[0]] * 3
+
+
+def test_a_face_that_stops_while_hidden_keeps_its_number():
+    walking = [scenes.compose([HEAD], [(x, 240)], [130]) for x in range(400, 581, 9)]
+    results = track([*walking, *[WALL] * 15, *[walking[-1]] * 4])
+    assert_array_equal(results[-1].track, [0])
+
+
+def test_a_stranger_elsewhere_gets_a_new_number():
+    first, second = (
+        scenes.compose([head], [(x, 240)], [160])
+        for head, x in [(HEAD, 150), (OTHERS[0], 420)]
+    )
+    results = track([first] * 3 + [WALL] * 30 + [second] * 4)
+    assert_array_equal(results[-1].track, [1])
+
+
+def test_smoothing_steadies_a_still_head():
+    rng = np.random.default_rng(0)
+    frames = [scenes.with_noise(STILL, rng) for _ in range(70)]
+    smooth, raw = (angles_of(frames, smooth=s)[30:].std(axis=0) for s in (True, False))
+    assert (smooth < 0.1).all()
+    assert (smooth < 0.6 * raw).all()
+
+
+@pytest.mark.parametrize("rate", [10, 30, 120])
+def test_lag_depends_on_time_and_not_on_frames(rate):
+    """The turn passes a roll of 180, where angles wrap round."""
+    rolls = 120 + 60 * np.arange(2 * rate) / rate
+    smoother = OneEuroFilter(to_rotation([0, 0, rolls[0]]))
+    for roll in rolls[1:]:
+        smoother.update(to_rotation([0, 0, roll]), 1 / rate)
+    lag = rolls[-1] - from_rotation(smoother.matrix)[2] % 360
+    assert_allclose(lag, 60 / (2 * np.pi * (0.4 + 0.15 * 60)), rtol=0.02)
+
+
+def test_a_turning_head_lags_little():
+    frames = [scenes.rolled(STILL, degrees) for degrees in range(-30, 30, 2)]
+    lag = angles_of(frames, smooth=False) - angles_of(frames)
+    assert 0.3 < lag[10:, 2].mean() < 1.5
+
+
+@pytest.mark.cascade
+@pytest.mark.parametrize("locate", [False, True])
+def test_a_model_of_the_user_answers_for_every_face(locate):
+    heads = make_heads(8, poses=40, crop=not locate, random_state=1)
+    model = make_pose_pipeline(locate=locate).fit(heads.images, 100 + heads.angles)
+    poses = [(30, 0), (-30, 15)]
+    two = make_heads(1, poses=poses, crop=False, random_state=5).images
+    *_, faces, gone = track([np.hstack(two)] * 3 + [WALL], model=model)
+    left_first = np.argsort(faces.boxes[:, 0])
+    assert_allclose(faces.angles[left_first, :2], np.add(poses, 100), atol=10)
+    assert np.isnan(faces.angles[:, 2]).all()
+    assert (faces.bounds[:, :2, 0] < faces.angles[:, :2]).all()
+    assert gone.angles.shape == (0, 3)
+
+
+@pytest.mark.cascade
+@pytest.mark.parametrize(("scale", "size"), [(1.0, (64, 64)), (2.4, (96, 72))])
+def test_faces_are_framed_as_the_training_crops_were(scale, size):
+    """These crops are off centre, and more so as the head turns."""
+    poses = np.random.default_rng(0).uniform(-1, 1, (30, 2)) * (50, 25)
+    heads = make_heads(8, poses=poses, crop=False, random_state=1)
+    boxes = heads.boxes.copy()
+    boxes[:, 0] += boxes[:, 2] * (0.1 - heads.angles[:, 0] / 400)
+    crops = crop_boxes(heads.images, boxes, size=size, scale=scale)
+    model = make_pose_pipeline().fit(crops[30:], heads.angles[30:])
+    learnt, fixed = (
+        np.abs(
+            [
+                PoseTracker(model, crop_scale=given).update(frame).angles[0, :2]
+                for frame in heads.images[:30]
+            ]
+            - poses
+        ).mean()
+        for given in (None, 1.4)
+    )
+    assert learnt < min(5, fixed)
+
+
+def test_a_model_without_intervals():
+    heads = make_heads(3, random_state=0)
+    model = make_lde_pipeline().fit(heads.images, heads.angles[:, 0])
+    faces = PoseTracker(model).update(STILL)
+    assert_array_equal(np.isnan(faces.angles), [[False, True, True]])
+    assert np.isnan(faces.bounds).all()
+
+
+def test_a_pickled_tracker_carries_on():
+    tracker, turned = PoseTracker(), scenes.rolled(STILL, 5)
+    tracker.update(STILL)
+    twin = pickle.loads(pickle.dumps(tracker))
+    assert_array_equal(twin.update(turned).angles, tracker.update(turned).angles)
+
+
+def test_bad_input_loses_nothing():
+    tracker = PoseTracker()
+    tracker.update(STILL, 1)
+    for arguments, message in [
+        ((STILL, 0.5), "reset"),
+        ((STILL, np.nan), "finite"),
+        ((STILL[None],), "one frame"),
+        (((STILL, 2),), "Unpack"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            tracker.update(*arguments)
+    assert_array_equal(tracker.update(STILL).track, [0])
+    tracker.reset()
+    assert_array_equal(tracker.update(STILL, 0).track, [0])
+
+
+def test_bad_parameters():
+    with pytest.raises(NotFittedError):
+        PoseTracker(make_lde_pipeline())
+    with pytest.raises(TypeError, match="fitted estimator"):
+        PoseTracker("pose.joblib")
+    with pytest.raises(TypeError, match="classifier"):
+        PoseTracker(DummyClassifier().fit([[0]], [0]))
+    with pytest.raises(ValueError, match="frame_rate"):
+        PoseTracker(frame_rate=0)
