@@ -47,6 +47,17 @@ jobs:
       - if: matrix.opencv
         run: pip uninstall -y opencv-python-headless && pip install "${{ matrix.opencv }}"
       - run: pytest --cov
+      - run: skpose doc/images/quickstart.png
+
+  training:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - run: pip install -e ".[test,train]"
+      - run: pytest --no-skips tests/test_training.py
 
   docs:
     runs-on: ubuntu-latest

@@ -1,0 +1,144 @@
+"""PoseTracker beside MediaPipe's tracking, and the skpose command.
+
+$SKPOSE_DATA must hold pointing04, whose people are absent from the networks' training.
+"""
+
+import os
+import subprocess
+import sys
+import time
+from functools import cache
+from itertools import cycle, islice, pairwise
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import cv2
+import numpy as np
+
+from benchmarks.peers import FaceMesh, one_core
+from benchmarks.report import pair, print_table, run
+from benchmarks.timing import HEADER, in_turns, row, show
+from skpose._typing import Array
+from skpose.datasets import fetch_pointing04
+from skpose.files import save_poses
+from skpose.head import crop_boxes
+from skpose.video import PoseTracker
+from tests import scenes
+
+_N_CROSSINGS = 40
+_RATE = 30
+
+
+@cache
+def _people() -> tuple[Array, Array, Array]:
+    """Return frames of heads that are not far from frontal, their crops and people."""
+    data = fetch_pointing04(crop=False)
+    kept = (np.abs(data.angles) <= (45, 15)).all(axis=1)
+    crops = crop_boxes(data.images[kept], data.boxes[kept], size=(192, 192), scale=1.7)
+    return data.images[kept], crops, data.subjects[kept]
+
+
+def _stills(count: int) -> list[Array]:
+    frames = _people()[0]
+    return [cv2.resize(frame, (640, 480)) for frame in frames[:: len(frames) // count]]
+
+
+def _track(frames: list[Array], smooth: bool = True) -> Array:
+    tracker = PoseTracker(smooth=smooth, frame_rate=_RATE)
+    return np.array([tracker.update(frame).angles[0] for frame in frames])
+
+
+def crossings() -> None:
+    _, crops, subjects = _people()
+    rng, rows = np.random.default_rng(0), []
+    for rate in (30, 12):
+        switches = 0
+        for _ in range(_N_CROSSINGS):
+            people = rng.choice(np.unique(subjects), 3, replace=False)
+            heads = [rng.choice(crops[subjects == person]) for person in people]
+            video = scenes.crossing(heads, rng, rate)
+            for numbers in scenes.tracks_by_person(PoseTracker(), video):
+                switches += sum(a != b for a, b in pairwise(numbers))
+        rows.append([rate, _N_CROSSINGS, switches])
+    header = ["frames a second", "videos", "track switches"]
+    print_table("Three people cross, and one vanishes for 1/3 s", header, rows)
+
+
+def steadiness() -> None:
+    rng, jitter, lag = np.random.default_rng(0), [], []
+    for still in _stills(12):
+        noisy = [scenes.with_noise(still, rng) for _ in range(3 * _RATE)]
+        answers = _track(noisy), _track(noisy, False), FaceMesh(True).predict(noisy)
+        jitter.append([angles[_RATE:].std(axis=0) for angles in answers])
+        turning = [scenes.rolled(still, d) for d in np.arange(-30, 30, 60 / _RATE)]
+        behind = _track(turning, False) - _track(turning)
+        lag.append(behind[_RATE // 3 :, 2].mean())
+    names = ["PoseTracker", "PoseTracker(smooth=False)", "MediaPipe"]
+    print_table(
+        "Standard deviation of a still head under noise of 3 grey levels",
+        ["method", "yaw / pitch / roll"],
+        [[n, pair(v, 2)] for n, v in zip(names, np.nanmean(jitter, 0), strict=True)],
+    )
+    print(f"Lag of a head that rolls at 60 degrees a second: {np.mean(lag):.2f}\n")
+
+
+@one_core()
+def speed() -> None:
+    turns = 15 * np.sin(np.linspace(0, 4 * np.pi, 4 * _RATE))
+    frames = [scenes.rolled(_stills(1)[0], degrees) for degrees in turns]
+    tracker, peer = PoseTracker(), FaceMesh(tracking=True)
+    ours, theirs = in_turns(
+        lambda: [tracker.update(frame) for frame in frames],
+        lambda: [peer.mesh.process(frame) for frame in frames],
+    )
+    n = len(frames)
+    rows = [row("one face at 640x480, per frame", ours / n, peer.name, theirs / n)]
+    with TemporaryDirectory() as folder:
+        path, output = Path(folder, "large.jpg"), Path(folder, "poses.csv")
+        large = cv2.resize(scenes.portrait()[:384], (4000, 3000))
+        cv2.imwrite(str(path), scenes.with_noise(large, np.random.default_rng(0), 2))
+        ours, theirs = in_turns(
+            lambda: save_poses([path] * 5, output),
+            lambda: [cv2.imread(str(path)) for _ in range(5)],
+        )
+    rows.append(row("a 12-megapixel JPEG to CSV", ours / 5, "decoding it", theirs / 5))
+    print_table("Mean time on one core", HEADER, rows)
+
+
+def _command(path: Path) -> list[str]:
+    """Return the time and the peak memory of the command on one input."""
+    start = time.perf_counter()
+    with subprocess.Popen(
+        [sys.executable, "-m", "skpose", path, "-o", os.devnull]
+    ) as job:
+        peak = 0
+        # A child's rusage would also count the memory of this process.
+        while job.poll() is None:
+            status = Path(f"/proc/{job.pid}/status").read_text().partition("VmHWM:")[2]
+            peak = max([peak, *map(int, status.split()[:1])])
+            time.sleep(0.02)
+    if job.returncode:
+        raise RuntimeError(f"skpose failed on {path}")
+    return [show(time.perf_counter() - start), f"{peak / 1000:.0f} MB"]
+
+
+def command() -> None:
+    stills, rows = _stills(20), []
+    photos = [cv2.imencode(".jpg", still)[1].tobytes() for still in stills]
+    frames = [
+        scenes.rolled(stills[0], 15 * np.sin(t)) for t in np.arange(60) * np.pi / 30
+    ]
+    for count in (1, 1000, 10_000):
+        with TemporaryDirectory() as name:
+            folder = Path(name, "photos")
+            folder.mkdir()
+            for index, photo in zip(range(count), cycle(photos)):
+                (folder / f"{index}.jpg").write_bytes(photo)
+            clip = scenes.write_video(Path(name, "a.mp4"), islice(cycle(frames), count))
+            rows.append([count, *_command(folder), *_command(clip)])
+    header = ["count", "photos", "memory", "frames of a video", "memory"]
+    print_table("The command at 640x480, on every core, with its start", header, rows)
+
+
+if __name__ == "__main__":
+    run(__doc__, [crossings, steadiness, speed, command])

@@ -1,0 +1,164 @@
+"""Stream the poses in files."""
+
+import copy
+import shutil
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+from joblib import effective_n_jobs
+from sklearn.utils import Bunch
+from tqdm import tqdm
+
+from skpose.datasets._files import StrPath, expand_user, raise_error
+from skpose.files._inputs import (
+    Inputs,
+    OnError,
+    find_media,
+    is_photo,
+    read_photo,
+)
+from skpose.files._pictures import VideoFile, free_stems, write_photo
+from skpose.files._streams import in_order
+from skpose.head import FaceDetector
+from skpose.plot import draw_poses
+from skpose.video import PoseTracker, read_frames
+
+# A face of this height in pixels has all the detail that the pose network takes in.
+_FULL_DETAIL = 45
+# Results, of about 2 kB each, that a video may hold while an earlier one is not done.
+_MAX_WAITING = 20_000
+
+Results = Generator[Bunch, None, None]
+
+
+def predict_files(
+    inputs: Inputs,
+    *,
+    tracker: PoseTracker | None = None,
+    annotate: StrPath | None = None,
+    on_error: OnError = raise_error,
+    n_jobs: int | None = None,
+    verbose: int = 0,
+) -> Results:
+    """Yield the faces of each photo and of each frame of each video, in order.
+
+    Files are read as they are needed, so memory does not grow with their number or
+    length. A large JPEG is decoded at the smallest size that keeps the detail of the
+    smallest face, which is much faster. Boxes always refer to the full size.
+
+    Parameters
+    ----------
+    inputs : path or iterable of paths
+        Photos, videos and folders. A folder is searched recursively, without hidden
+        files and files of other types.
+    tracker : PoseTracker, default=None
+        Holds the model, the detector and the smoothing. Each file gets a fresh copy.
+    annotate : path, default=None
+        A folder for a copy of each file with the poses drawn on it. No file there is
+        replaced: a name that is taken gets ``-2``, ``-3`` and so on.
+    on_error : callable, default raises
+        Called with the error for each input that cannot be read, such as ``print``.
+        If it returns, the other inputs are done.
+    n_jobs : int, default=None
+        Number of files to work on at once, in threads. -1 uses every core.
+    verbose : int, default=0
+        Show a progress bar if positive.
+
+    Yields
+    ------
+    faces : :class:`~sklearn.utils.Bunch`
+        The columns of :meth:`~skpose.video.PoseTracker.update`, with ``file``,
+        ``frame`` (counted from 0), ``time`` and ``is_photo``.
+
+    Examples
+    --------
+    >>> from skpose.files import predict_files
+    >>> for faces in predict_files(["photos", "clip.mp4"]):  # doctest: +SKIP
+    ...     print(faces.file, faces.frame, faces.angles)
+    """
+    paths = find_media(inputs, annotate, on_error)
+    return predict_paths(paths, tracker, annotate, on_error, n_jobs, verbose)
+
+
+def predict_paths(
+    paths: list[Path],
+    tracker: PoseTracker | None,
+    annotate: StrPath | None,
+    on_error: OnError,
+    n_jobs: int | None,
+    verbose: int,
+) -> Results:
+    """Check the options at once, and return the lazy results of existing files."""
+    template = PoseTracker() if tracker is None else tracker
+    n_threads = effective_n_jobs(n_jobs)
+    stems: Iterable[Path | None] = [None] * len(paths)
+    if annotate is not None:
+        folder = expand_user(annotate)
+        folder.mkdir(parents=True, exist_ok=True)
+        stems = free_stems(folder, paths)
+    tasks = (
+        _predict_file(path, template, stem)
+        for path, stem in zip(paths, stems, strict=True)
+    )
+    return _report(in_order(tasks, n_threads, _MAX_WAITING), paths, on_error, verbose)
+
+
+def _report(
+    streams: Generator[Iterator[Bunch], None, None],
+    paths: list[Path],
+    on_error: OnError,
+    verbose: int,
+) -> Results:
+    """Pass the results on, with the progress and each file's error."""
+    # tqdm would show nothing on a terminal that reports no size.
+    columns, rows = shutil.get_terminal_size()
+    bar = tqdm(
+        total=len(paths),
+        unit="file",
+        disable=not verbose,
+        miniters=0,
+        ncols=min(columns, 80),
+        nrows=rows,
+    )
+    with closing(streams), bar:
+        for stream, path in zip(streams, paths, strict=True):
+            try:
+                for faces in stream:
+                    yield faces
+                    if verbose and not faces.is_photo:
+                        bar.set_postfix(frame=faces.frame, refresh=False)
+                        bar.update(0)
+            except (OSError, ValueError) as error:
+                bar.clear()
+                is_named = f"'{path}'" in str(error)
+                on_error(error if is_named else ValueError(f"In '{path}': {error}"))
+            bar.update()
+
+
+def _predict_file(path: Path, template: PoseTracker, stem: Path | None) -> Results:
+    tracker = copy.copy(template)
+    tracker.reset()
+    if is_photo(path):
+        yield _predict_photo(path, tracker, stem)
+        return
+    with ExitStack() as stack:
+        video = stack.enter_context(closing(VideoFile(stem))) if stem else None
+        for index, (frame, time) in enumerate(read_frames(path)):
+            faces = tracker.update(frame, time)
+            if video:
+                video.write(draw_poses(frame, faces), time)
+            yield Bunch(file=path, frame=index, time=time, is_photo=False, **faces)
+
+
+def _predict_photo(path: Path, tracker: PoseTracker, stem: Path | None) -> Bunch:
+    min_side = None
+    if tracker._model is None and type(tracker._detector) is FaceDetector:
+        min_side = _FULL_DETAIL / tracker._detector.min_size
+    photo, factor = read_photo(path, min_side)
+    faces = tracker.update(photo)
+    faces.boxes *= factor
+    if stem:
+        photo = photo if factor == 1 else read_photo(path)[0]
+        write_photo(stem, draw_poses(photo, faces), path.suffix)
+    return Bunch(file=path, frame=0, time=0.0, is_photo=True, **faces)

@@ -1,0 +1,236 @@
+"""The command, and skpose.files under it."""
+
+import io
+import signal
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+
+import cv2
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from PIL import Image
+
+from skpose import HeadPoseEstimator, make_lde_pipeline
+from skpose.__main__ import main
+from skpose.datasets import load_images, make_heads
+from skpose.files import _streams, predict_files
+from skpose.video import read_frames
+from tests.scenes import portrait, write_video
+
+PHOTO = portrait()[::2, ::2]
+ANGLES, BOX = ["yaw", "pitch", "roll"], ["x", "y", "width", "height"]
+
+
+@pytest.fixture(autouse=True)
+def _in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[1]))
+
+
+@pytest.fixture
+def run(capsys):
+    def run(*arguments, status=0):
+        assert main(list(map(str, arguments))) == status
+        out, run.errors = capsys.readouterr()
+        return pd.read_csv(io.StringIO(out)) if out else None
+
+    return run
+
+
+def save(name, image=PHOTO, **options):
+    Path(name).parent.mkdir(parents=True, exist_ok=True)
+    Image.fromarray(image).save(name, **options)
+    return Path(name)
+
+
+def start(*arguments):
+    command = [sys.executable, "-m", "skpose", *arguments]
+    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+
+
+def test_photos_folders_and_videos(run):
+    save("a.png", np.hstack([PHOTO, PHOTO]))
+    save("more/empty.JPG", 0 * PHOTO)
+    Path("more/notes.txt").write_text("skipped")
+    write_video(Path("more/clip.mp4"), [PHOTO, PHOTO, 0 * PHOTO, PHOTO])
+    save("b.gif", save_all=True, append_images=[Image.fromarray(PHOTO[:, ::-1])])
+    table = run("a.png", "more", "b.gif")
+    assert run.errors == ""
+    assert [Path(name).name for name in table.file] == [
+        *["a.png"] * 2,
+        *["clip.mp4"] * 3,
+        "empty.JPG",
+        *["b.gif"] * 2,
+    ]
+    assert_array_equal(table.frame, [0, 0, 0, 1, 3, 0, 0, 1])
+    assert_array_equal(table.time, [0, 0, 0, 0.04, 0.12, 0, 0, 0.1])
+    assert_array_equal(table.track, [0, 1, 0, 0, 0, np.nan, 0, 0])
+    assert table.iloc[5, 3:].isna().all()
+    faces = HeadPoseEstimator().predict_faces(load_images("a.png").images)
+    assert_allclose(table[ANGLES][:2], faces.angles, atol=1e-3)
+    assert_allclose(table[BOX][:2], faces.boxes, atol=0.06)
+    assert_allclose(
+        table[["pitch_low", "pitch_high"]][:2], faces.bounds[:, 1], atol=1e-3
+    )
+
+
+def test_a_large_rotated_jpeg_has_boxes_in_its_full_upright_size(run):
+    large = cv2.resize(portrait(), None, fx=5, fy=5)
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    save("a.jpg", np.rot90(large), exif=exif)
+    table = run("a.jpg", "--annotate", "out")
+    faces = HeadPoseEstimator().predict_faces([large])
+    assert_allclose(table[BOX], faces.boxes, atol=30)
+    assert_allclose(table[ANGLES], faces.angles, atol=2)
+    assert load_images("out").images[0].shape == large.shape
+
+
+def test_unreadable_inputs_are_named_and_the_rest_is_done(run):
+    Path("cut.jpg").write_bytes(save("good.jpg").read_bytes()[:3000])
+    video = write_video(Path("cut.avi"), [PHOTO] * 10)
+    video.write_bytes(video.read_bytes()[: video.stat().st_size // 2])
+    Path("empty").mkdir()
+    bad = ["absent.jpg", "cut.jpg", "cut.avi", "empty"]
+    table = run(*bad, "good.jpg", status=1)
+    assert all(f"'{name}'" in run.errors for name in bad)
+    assert list(table.file.unique()) == ["cut.avi", "good.jpg"]
+
+
+def test_names_stay_text_and_still_open(run):
+    names = ["=1+1.jpg", "~old.jpg", "Zoë, 北京.jpg"]
+    run(*map(save, names), "-o", "poses.csv")
+    assert Path("poses.csv").read_bytes().startswith(b"\xef\xbb\xbf")
+    files = list(pd.read_csv("poses.csv").file)
+    assert files == ["./=1+1.jpg", "./~old.jpg", names[2]]
+    assert len(load_images(files).images) == 3
+
+
+def test_nothing_is_overwritten(run):
+    originals = {path: path.read_bytes() for path in map(save, ["a/x.jpg", "b/X.jpg"])}
+    Path("link").hardlink_to("a/x.jpg")
+    for output in ("a/x.jpg", "b/X.jpg", "link"):
+        run("a", "-o", output, status=1)
+        assert output in run.errors
+    Path("old.csv").write_text("kept")
+    for bad in (["absent"], ["a", "-j", "0"], ["a", "--annotate", "link"]):
+        run(*bad, "-o", "old.csv", status=1)
+    assert Path("old.csv").read_text() == "kept"
+    run("a", "b", "--annotate", "a")
+    assert {path.name for path in Path("a").iterdir()} == {
+        "x.jpg",
+        "x-2.jpg",
+        "X-3.jpg",
+    }
+    assert all(path.read_bytes() == content for path, content in originals.items())
+
+
+def test_annotated_copies_are_not_taken_for_inputs(run):
+    save("a.png")
+    write_video(Path("b.avi"), [PHOTO] * 9, rate=20)
+    first = run(".", "--annotate", "out")
+    assert first.equals(run(".", "--annotate", "out"))
+    drawn = load_images("out/a.png").images[0]
+    assert 0.01 < (drawn != PHOTO).any(axis=2).mean() < 0.2
+    assert_allclose([t for _, t in read_frames("out/b.mp4")], np.arange(9) / 20)
+
+
+def test_a_model_of_the_user(run):
+    heads = make_heads(3, random_state=0)
+    joblib.dump(make_lde_pipeline().fit(heads.images, 500 + heads.angles), "m.joblib")
+    table = run(save("a.jpg"), "--model", "m.joblib")
+    assert table.yaw[0] > 400
+    assert table.roll.isna().all()
+    run("a.jpg", "--model", "m.joblib", "-o", "m.joblib", status=1)
+    run("a.jpg", "--model", "a.jpg", status=1)
+    assert "Cannot load the model 'a.jpg'" in run.errors
+
+
+def test_the_help_warns_of_pickles(capsys):
+    with pytest.raises(SystemExit):
+        main(["--help"])
+    assert "runs code from that file" in " ".join(capsys.readouterr().out.split())
+
+
+def test_a_closed_pipe_is_quiet():
+    save("a.jpg")
+    with start(*["a.jpg"] * 3000) as process:
+        process.stdout.readline()
+        process.stdout.close()
+        assert process.stderr.read() == b""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+def test_ctrl_c_keeps_whole_rows():
+    write_video(Path("a.mp4"), [PHOTO] * 100)
+    with start(*["a.mp4"] * 500, "-o", "poses.csv") as process:
+        output = Path("poses.csv")
+        while process.poll() is None and not (
+            output.exists() and output.stat().st_size
+        ):
+            time.sleep(0.02)
+        process.send_signal(signal.SIGINT)
+        assert process.communicate() == (b"", b"")
+    assert process.returncode == 130
+    table = pd.read_csv(output)
+    assert 0 < len(table) < 50_000
+    assert table.notna().all(axis=None)
+
+
+def test_python_users_get_errors_and_the_same_rows_from_any_number_of_threads():
+    paths = [save(f"{index}.png", PHOTO[index:]) for index in range(12)]
+    one, two = ([f.angles for f in predict_files(paths, n_jobs=n)] for n in (1, 2))
+    assert_array_equal(one, two)
+    with pytest.raises(FileNotFoundError, match="absent"):
+        list(predict_files("absent"))
+
+
+def test_a_slow_reader_holds_the_work_back_and_closing_ends_it():
+    made, n_threads = [], threading.active_count()
+
+    def endless():
+        while True:
+            made.append(None)
+            yield
+
+    streams = _streams.in_order(iter(endless, None), 2, max_waiting=5)
+    next(next(streams))
+    time.sleep(0.1)
+    streams.close()
+    assert len(made) < 25
+    assert threading.active_count() <= n_threads
+
+
+def test_python_exits_after_a_loop_that_was_left_early():
+    code = """
+import itertools
+from skpose.files._streams import in_order
+streams = in_order([(n for n in itertools.count())], 1, max_waiting=2)
+next(next(streams))
+"""
+    subprocess.run([sys.executable, "-c", code], check=True, timeout=120)
+
+
+def test_files_without_a_known_suffix(run):
+    save("a.jpg").rename("photo")
+    write_video(Path("a.mp4"), [PHOTO] * 2).rename("video")
+    assert list(run("photo", "video").file) == ["photo", "video", "video"]
+
+
+def test_an_annotated_video_keeps_a_pause(run):
+    pages = [Image.fromarray(PHOTO).rotate(n) for n in range(1, 14)]
+    save("a.gif", save_all=True, append_images=pages, duration=[50] * 12 + [2000, 50])
+    run("a.gif", "--annotate", "out")
+    assert_allclose([t for _, t in read_frames("out/a.mp4")][-1], 2.6, atol=0.06)
+
+
+def test_progress_only_on_a_terminal(run, monkeypatch):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    run(save("a.jpg"))
+    assert "1/1" in run.errors
