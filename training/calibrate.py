@@ -109,15 +109,16 @@ def _passed_by(count: float, logits: list[float]) -> float:
 
 
 def _face_threshold(networks: Networks, scenes: list[Scene]) -> float:
-    """Return the logit that false faces pass at the chosen rate."""
+    """Return the logit, 0 or more, that false faces pass at the chosen rate."""
     logits = [
         face.logit
         for scene in scenes
         for min_size in _MIN_SIZES
-        for face in search(networks, scene.grey, min_size, _LOWEST_LOGIT)
+        for face in search(networks, scene.grey, min_size)
         if scene.is_clear(face.window)
     ]
-    return _passed_by(_FALSE_FACES_PER_SCENE * len(scenes) * len(_MIN_SIZES), logits)
+    n_allowed = _FALSE_FACES_PER_SCENE * len(scenes) * len(_MIN_SIZES)
+    return max(_passed_by(n_allowed, logits), 0.0)
 
 
 def _interval_factors(

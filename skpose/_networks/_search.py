@@ -10,9 +10,11 @@ from skpose._networks._windows import Window, smooth_grey
 from skpose._typing import Array
 
 # A level gives no face of more of its own pixels than this; a coarser level does.
-_LARGEST_SIDE = 48.0
+_LARGEST_SIDE = 56.0
 # Beside the cost of a search, a second pass on a face is cheap.
 _STRICTNESS = 2.4
+# Faces come in groups, so once one is found, the bar for proposals drops by this much.
+_COMPANY = 0.6
 # Sizes are rough, so a face of this share of the least size still counts.
 _SIZE_SLACK = 0.65
 # Between these logits a place is read twice: a false face rarely convinces both times.
@@ -44,7 +46,11 @@ def search(
     largest = math.inf
     for step, grey in zip(steps, reversed(greys), strict=True):
         least = networks.min_proposal_logit + size_penalty(size, step)
-        for _, window in propose(networks.proposals, grey, size, step, least):
+        for logit, window in propose(
+            networks.proposals, grey, size, step, least - _COMPANY
+        ):
+            if logit < least and not taken:
+                break
             if overlaps(window, taken):
                 continue
             face = read_face(networks, image, window, greys, _STRICTNESS)

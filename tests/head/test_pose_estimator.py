@@ -169,7 +169,7 @@ def test_min_size_and_threshold():
         return len(FaceDetector(**params).detect([image]).scores)
 
     assert count(group(), min_size=0.3) == 1
-    far = np.pad(PHOTO[::6, ::6, 1], 450, constant_values=90)
+    far = np.pad(HEADS.images[0, ::2, ::2], 450, "edge")
     assert (count(far), count(far, min_size=0.03)) == (0, 1)
     assert count(PHOTO, threshold=1 - 1e-12) == 0
     with pytest.raises(ValueError, match="min_size"):
