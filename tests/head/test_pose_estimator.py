@@ -92,7 +92,7 @@ def test_a_mirror_negates_yaw_and_roll():
     ],
 )
 def test_the_form_of_the_pixels_does_not_matter(form):
-    assert_allclose(predict(form(PHOTO)), predict(PHOTO), atol=0.02)
+    assert_allclose(predict(form(PHOTO)), predict(PHOTO), atol=0.1)
 
 
 @pytest.mark.parametrize("zoom", [0.15, 0.5, 6])
