@@ -39,10 +39,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     try:
-        size, output = (
-            options.min_size,
-            None if options.output == "-" else options.output,
-        )
+        size = options.min_size
+        output = None if options.output == "-" else options.output
         tracker = PoseTracker(
             _load_model(options.model, output) if options.model else None,
             detector=None if size is None else FaceDetector(min_size=size),

@@ -17,8 +17,9 @@ UNIT_SIDE = 22.0
 # A level is responsible for faces from this side up to LEVEL_RATIO times it.
 SMALLEST_SIDE = 14.0
 LEVEL_RATIO = 2.4
-# On validation scenes, this slope gives each level about as many false proposals. It
-# ends at the finest level of a default search: who asks for more accepts the cost.
+# On validation scenes, a slope of 0.7 gives each level about as many false proposals,
+# and this steeper one favours large faces.
+# It ends at a default search's finest level: who asks for more accepts the cost.
 _PENALTY, _DEFAULT_FINEST_SIDE = 1.0, 175
 _CONTRAST_WINDOW = (13, 13)
 # Contrast below these shares of the range, and of the largest value, counts as none.

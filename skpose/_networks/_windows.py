@@ -1,4 +1,4 @@
-"""Cut windows out of an image, at any size and tilt, without aliasing."""
+"""Cut windows out of an image, at any size and tilt, averaging as they shrink."""
 
 import math
 from collections.abc import Sequence
@@ -59,7 +59,8 @@ def cut(
 ) -> Array:
     """Sample ``margin`` times a window, upright and grey. The image's edge repeats.
 
-    ``copies`` are results of ``smooth_grey``, ever smaller. They only save time.
+    ``copies`` are results of ``smooth_grey``, ever smaller. The smallest that has
+    enough detail is read in place of the image, which saves time.
     """
     step, (height, width) = margin * window.side / n_pixels, image.shape[:2]
     for copy in copies:

@@ -29,7 +29,7 @@ _COLUMNS = (
     *(f"{name}_{end}" for name in ANGLE_NAMES for end in ("low", "high")),
 )
 # Of the box, the score, and the angles with their bounds.
-_DECIMALS = (1,) * 4 + (4,) * 1 + (3,) * 9
+_DECIMALS = (1,) * 4 + (4,) + (3,) * 9
 
 
 def save_poses(

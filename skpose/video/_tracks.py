@@ -11,7 +11,7 @@ from skpose._pixels import standardize
 from skpose._typing import Array
 from skpose.video._smoothing import OneEuroFilter, weight
 
-# The constants were chosen on composed videos of FairFace photos that cross each other.
+# The constants were chosen on composed crossings of FairFace and Pointing'04 heads.
 # Faces are crowded when their centres are closer than this many sides. Then one may
 # cover part of the other, which drags its readings and spoils its look.
 _CROWDED = 1.35
