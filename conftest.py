@@ -12,7 +12,8 @@ from skpose.datasets import fetch_pointing04
 
 DOCTESTS_WITH_CASCADES = (
     "EllipsoidYawEstimator",
-    "HeadCropper",
+    "CropRefiner",
+    "predict_faces",
     "HOGFeatures",
     "make_pose_pipeline",
     "quickstart.rst",

@@ -1,11 +1,12 @@
 """Head pose estimation with scikit-learn estimators."""
 
-from skpose.augment import AugmentedRegressor
+from skpose.augment import AugmentedRegressor, CropRefiner
 from skpose.embedding import ANMM, LDE, LDECV, LPP, AdaptiveLDE, IsoProjection
 from skpose.features import (
     ContourletFeatures,
     HOGFeatures,
     LoGFeatures,
+    NetworkFeatures,
     PixelFeatures,
     WaveletFeatures,
 )
@@ -35,6 +36,7 @@ __all__ = [
     "AdaptiveLDE",
     "AugmentedRegressor",
     "ContourletFeatures",
+    "CropRefiner",
     "EllipsoidYawEstimator",
     "FaceDetector",
     "HOGFeatures",
@@ -44,6 +46,7 @@ __all__ = [
     "LabelDistributionClassifier",
     "LabelDistributionRegressor",
     "LoGFeatures",
+    "NetworkFeatures",
     "PixelFeatures",
     "WaveletFeatures",
     "make_contourlet_pipeline",

@@ -32,6 +32,15 @@ def float_dtype(images: Images) -> np.dtype[Any]:
     return np.dtype(np.float32 if exact else np.float64)
 
 
+def is_blank(image: Array) -> bool:
+    """Tell whether a picture has one colour all over. A single row is no picture."""
+    first = image[0, 0]
+    # Its middle row alone clears nearly every picture.
+    return len(image) > 1 and all(
+        (part == first).all() for part in (image[len(image) // 2], image)
+    )
+
+
 def to_grey(image: Array, dtype: DTypeLike = np.float32) -> Array:
     """Return the mean of R, G and B as floats. Alpha is ignored."""
     image = np.asarray(image, dtype)
@@ -53,7 +62,7 @@ def resize(image: Array, size: Size) -> Array:
         return resize(resize(image, (height, size[1])), size)
     shrinks = size[0] < height or size[1] < width
     method = cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR
-    return _with_opencv(
+    return with_opencv(
         lambda source: cv2.resize(source, size[::-1], interpolation=method), image
     )
 
@@ -129,7 +138,7 @@ def crop_box(image: Array, box: Any, size: Size) -> Array:
         )
     region = resize(image[rows, columns], (n_rows, n_columns))
     to_region = np.array([[x_step, 0, x_start], [0, y_step, y_start]])
-    return _with_opencv(
+    return with_opencv(
         lambda source: cv2.warpAffine(
             source,
             to_region,
@@ -168,7 +177,7 @@ def opencv_view(image: Array) -> Array:
     return image if image.dtype in _OPENCV_DTYPES else image.astype(np.float64)
 
 
-def _with_opencv(operation: Callable[[Array], Array], image: Array) -> Array:
+def with_opencv(operation: Callable[[Array], Array], image: Array) -> Array:
     """Run a geometric operation on any dtype, keeping the dtype and channel axis."""
     result = operation(opencv_view(image))
     if result.dtype.kind == "f" and image.dtype.kind != "f":

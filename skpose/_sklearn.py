@@ -1,6 +1,10 @@
 """Every private scikit-learn name in use, so that a change there breaks one file."""
 
-from sklearn.base import _fit_context as fit_context
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from sklearn.base import _fit_context
 from sklearn.utils._param_validation import (
     HasMethods,
     Interval,
@@ -11,6 +15,8 @@ from sklearn.utils._param_validation import (
 )
 from sklearn.utils.parallel import _get_threadpool_controller as threadpool_controller
 from sklearn.utils.validation import _check_feature_names_in as check_feature_names_in
+from sklearn.utils.validation import _check_method_params as check_method_params
+from sklearn.utils.validation import _check_sample_weight as check_sample_weight
 
 __all__ = [
     "HasMethods",
@@ -18,8 +24,36 @@ __all__ = [
     "Options",
     "StrOptions",
     "check_feature_names_in",
+    "check_method_params",
+    "check_sample_weight",
     "fit_context",
     "threadpool_controller",
     "validate_parameter_constraints",
     "validate_params",
 ]
+
+
+def fit_context(*, prefer_skip_nested_validation: bool) -> Callable[[Any], Any]:
+    """Decorate ``fit``: check the parameters, and be unfitted after any failure.
+
+    The steps before this one in a pipeline are refitted by then, so the old model
+    would answer wrongly.
+    """
+
+    def decorate(fit: Callable[..., Any]) -> Callable[..., Any]:
+        checked_fit = _fit_context(
+            prefer_skip_nested_validation=prefer_skip_nested_validation
+        )(fit)
+
+        @wraps(fit)
+        def fit_or_forget(estimator: Any, *args: Any, **kwargs: Any) -> Any:
+            try:
+                return checked_fit(estimator, *args, **kwargs)
+            except BaseException:
+                for name in [name for name in vars(estimator) if name.endswith("_")]:
+                    delattr(estimator, name)
+                raise
+
+        return fit_or_forget
+
+    return decorate

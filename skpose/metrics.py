@@ -2,8 +2,8 @@
 
 A prediction of NaN means that no face was found. It counts as an error of
 ``NAN_PENALTY`` degrees and never as exact, so that a search neither breaks on it nor
-prefers a model that abstains. Angles are compared as plain numbers, without wrapping
-around at 360. Where roll is predicted but has no true value, it is left out.
+prefers a model that abstains. An error goes the short way round, so 359 and 1 are 2
+degrees apart. Where roll is predicted but has no true value, it is left out.
 """
 
 from typing import Any
@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from sklearn.metrics import make_scorer
 from sklearn.utils.validation import check_array
 
+from skpose import _labels
 from skpose._labels import ANGLE_NAMES, angle_columns
 from skpose._typing import Array
 from skpose.angles import to_rotation
@@ -29,7 +30,7 @@ __all__ = [
 ]
 
 #: Degrees charged for a NaN: no less than answering "frontal" can ever cost.
-NAN_PENALTY = 90.0
+NAN_PENALTY = _labels.NAN_PENALTY
 
 
 def angle_errors(
@@ -56,7 +57,11 @@ def angle_errors(
     array([ 5.,  0., 90.])
     """
     y_true, y_pred = _check_angles(y_true, y_pred)
-    return np.where(np.isnan(y_pred), nan_penalty, np.abs(y_pred - y_true))
+    errors = np.abs(y_pred - y_true)
+    # Numbers beyond a whole turn are in some other unit.
+    if not (np.abs([y_true, y_pred]) > 360).any():
+        errors = np.minimum(errors % 360, -errors % 360)
+    return np.where(np.isnan(y_pred), nan_penalty, errors)
 
 
 def mean_angle_error(

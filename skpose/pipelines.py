@@ -4,20 +4,32 @@ from collections.abc import Sequence
 from numbers import Real
 from typing import Any
 
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor, NearestCentroid
-from sklearn.pipeline import Pipeline
+from sklearn.pipeline import FeatureUnion, Pipeline
 
 from skpose._sklearn import Interval, StrOptions, validate_params
-from skpose.augment import AugmentedRegressor
+from skpose.augment import AugmentedRegressor, CropRefiner
 from skpose.embedding import AdaptiveLDE
-from skpose.features import ContourletFeatures, HOGFeatures, PixelFeatures
+from skpose.features import (
+    ContourletFeatures,
+    HOGFeatures,
+    NetworkFeatures,
+    PixelFeatures,
+)
 from skpose.head import HeadCropper
 from skpose.label_distribution import LabelDistributionRegressor
 
 __all__ = ["make_contourlet_pipeline", "make_lde_pipeline", "make_pose_pipeline"]
+
+# The network's degrees are there to give the first guess. This keeps their variance
+# well below that of the HOG features, so that those shape the kernel.
+_NETWORK_WEIGHT = 0.01
+# More copies did not lower the error on Pointing'04, and they cost time.
+_MAX_COPIES = 1200
 
 
 def make_lde_pipeline(
@@ -162,28 +174,34 @@ def make_contourlet_pipeline(
     )
 
 
+@validate_params({"locate": ["boolean"]}, prefer_skip_nested_validation=True)
 def make_pose_pipeline(
     *,
     locate: bool = False,
+    detector: Any = None,
     image_shape: Sequence[int] | None = None,
     random_state: Any = 0,
     n_jobs: int | None = None,
     verbose: int = 0,
 ) -> Pipeline:
-    """Make the recommended model: refined crops, HOG and label distributions.
+    """Make the recommended model: the shipped network's answer, corrected by HOG.
 
-    It fits on angles in any unit, one column or several, and needs no tuning.
+    It fits on angles in degrees or radians, one column or several, and needs no tuning.
     ``predict(X, return_interval=True)`` also returns 90 % bounds; pass the people as
     ``pose__groups`` to ``fit`` to calibrate them best. See :ref:`pose-pipeline`.
 
     Parameters
     ----------
     locate : bool, default=False
-        Start from whole frames. Otherwise images are crops, tight or loose.
+        Start from whole frames, and answer NaN for one without a face. Otherwise images
+        are crops, tight or loose.
+    detector : object, default=None
+        What finds the faces, with ``locate=True``. See
+        :class:`~skpose.head.HeadCropper`.
     image_shape : tuple of int, default=None
         Shape of one image, needed only when ``X`` holds flattened rows.
     random_state : int or RandomState instance, default=0
-        Seeds the augmentation.
+        Seeds the copies and the refiner.
     n_jobs : int, default=None
         Number of joblib workers for the image steps.
     verbose : int, default=0
@@ -194,7 +212,11 @@ def make_pose_pipeline(
     pipeline : Pipeline
         With the step ``pose``, after ``locate`` if that is asked for. ``pose`` is an
         :class:`~skpose.augment.AugmentedRegressor` around a pipeline with the steps
-        ``features`` and ``regress``.
+        ``refine``, ``features`` (a union of ``hog`` and ``network``) and ``regress``.
+
+    See Also
+    --------
+    skpose.head.predict_faces : Its answers for every face, or for boxes of your own.
 
     Examples
     --------
@@ -206,25 +228,36 @@ def make_pose_pipeline(
     >>> angles.shape, bounds.shape
     ((50, 2), (50, 2, 2))
     """
-    shared: dict[str, Any] = {
-        "image_shape": image_shape,
-        "n_jobs": n_jobs,
-        "verbose": verbose,
-    }
+    if detector is not None and not locate:
+        raise ValueError("A detector searches whole frames. Pass locate=True as well.")
+    work: dict[str, Any] = {"n_jobs": n_jobs, "verbose": verbose}
+    # Crops are no table, whatever scikit-learn's transform_output says.
+    refine = CropRefiner(random_state=random_state, **work)
+    refine.set_output(transform="default")
+    features = FeatureUnion(
+        [
+            ("hog", HOGFeatures(**work)),
+            ("network", NetworkFeatures(output="pose", **work)),
+        ],
+        transformer_weights={"network": _NETWORK_WEIGHT},
+    ).set_output(transform="default")
+    regress = LabelDistributionRegressor()
     pose = AugmentedRegressor(
-        Pipeline(
-            [("features", HOGFeatures()), ("regress", LabelDistributionRegressor())]
-        ),
-        n_refinements=1,
-        size=(96, 96),
+        Pipeline([("refine", refine), ("features", features), ("regress", regress)]),
+        max_copies=_MAX_COPIES,
         random_state=random_state,
-        **shared,
+        image_shape=image_shape,
+        **work,
     )
+    with config_context(enable_metadata_routing=True):
+        regress.set_fit_request(sample_weight=True)
+        pose.set_score_request(sample_weight=True)
     if not locate:
         return Pipeline([("pose", pose)])
-    cropper = HeadCropper(**shared).set_output(transform="default")
-    # A crop that follows the hair needs more refining than one drawn round the face.
-    pose.set_params(n_refinements=3, image_shape=cropper.size)
+    cropper = HeadCropper(
+        detector=detector, size=(96, 96), around="face", image_shape=image_shape, **work
+    ).set_output(transform="default")
+    pose.set_params(on_blank="nan", image_shape=cropper.size)
     return Pipeline([("locate", cropper), ("pose", pose)])
 
 

@@ -1,14 +1,20 @@
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn import config_context
+from sklearn.base import BaseEstimator, RegressorMixin, clone
+from sklearn.compose import TransformedTargetRegressor
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV, LeaveOneGroupOut
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
-from skpose import AugmentedRegressor, PixelFeatures
+from skpose import AugmentedRegressor, CropRefiner, HeadPoseEstimator, PixelFeatures
 from skpose.augment._windows import compose, cut
 from skpose.datasets import make_heads
+from skpose.head import crop_boxes
+from skpose.metrics import rotation_errors
 
 HEADS = make_heads(6, poses=70, size=(32, 32), random_state=0)
 
@@ -109,3 +115,146 @@ def test_fitted_on_rows_it_takes_images_of_another_size(estimator):
     model = AugmentedRegressor(estimator, image_shape=(32, 32)).fit(rows, HEADS.angles)
     wider = model.predict(HEADS.images.repeat(2, axis=2))
     assert_allclose(wider, model.predict(rows), atol=0.01)
+
+
+@pytest.mark.parametrize("trouble", ["noise", "uneven", "video", "wrap"])
+def test_the_own_convention_is_found_in_untidy_labels(trouble):
+    heads, rng = make_heads(6, poses=70, random_state=0), np.random.default_rng(0)
+    rows, y = np.arange(420), heads.angles
+    if trouble == "noise":
+        y = y + rng.normal(0, 12, y.shape)
+    elif trouble == "uneven":
+        rows = rows[y[:, 0] > -25]
+    elif trouble == "video":
+        rows = np.r_[rows[::4], np.resize(np.abs(y).sum(axis=1).argsort()[:6], 900)]
+    else:
+        y = y % 360
+    model = AugmentedRegressor(Recorder()).fit(heads.images[rows], y[rows])
+    assert_array_equal(model.mirror_rule_, [[-1, 1], [0, 0]])
+    assert (model.estimator_.seen_[1].min() >= 0) == (trouble == "wrap")
+
+
+@pytest.mark.parametrize(
+    ("mirror", "columns", "expected"),
+    [
+        (True, None, [-10, 20, -30]),
+        (True, ["Pitch", "roll", "yaw"], [10, -20, -30]),
+        (([1, -1, 1], [0, 180, 0]), None, [10, 160, 30]),
+        (False, None, [10, 20, 30]),
+    ],
+)
+def test_a_stated_mirror_rule(mirror, columns, expected):
+    y = pd.DataFrame([[10, 20, 30]] * 2, columns=columns)
+    model = AugmentedRegressor(Recorder(), mirror=mirror, shift=0, scale=0)
+    images, labels, _ = model.fit(HEADS.images[[5, 5]], y).estimator_.seen_
+    assert_array_equal(labels[2:], [expected] * 2)
+    assert_array_equal(images[2], HEADS.images[5][:, :: -1 if mirror else 1])
+
+
+@pytest.mark.parametrize("mirror", [([-1], [0]), ([2, 1], [0, 0]), (-1, 1), [[1], 2]])
+def test_a_wrong_mirror_rule_shows_a_right_one(mirror):
+    with pytest.raises(ValueError, match=r"\[180, 0\]"):
+        AugmentedRegressor(mirror=mirror).fit(HEADS.images[:4], HEADS.angles[:4])
+
+
+def test_rolled_copies_have_the_labels_of_their_pictures():
+    poses = [(0, 0, 0), (50, 10, 5), (-60, -10, 0)]
+    heads = make_heads(4, poses=poses, size=(128, 128), random_state=0)
+    model = AugmentedRegressor(Recorder(), n_copies=3, roll=30, mirror=True)
+    images, labels, _ = model.fit(heads.images, heads.angles).estimator_.seen_
+    assert labels[12:, 2].std() > 10
+    assert rotation_errors(labels, HeadPoseEstimator().predict(images)).mean() < 7
+
+
+@pytest.mark.parametrize("relabel", [np.radians, lambda y: y + 90, np.fliplr])
+def test_roll_refuses_another_convention(relabel):
+    with pytest.raises(ValueError, match="leave roll at 0"):
+        AugmentedRegressor(roll=10).fit(HEADS.images, relabel(HEADS.angles))
+
+
+class Flatten(BaseEstimator):
+    """A step without fit_transform."""
+
+    def fit(self, X, y=None):
+        self.is_fitted_ = True
+        return self
+
+    def transform(self, X):
+        return np.reshape(X, (len(X), -1))
+
+
+class WeightRecorder(Recorder):
+    def fit(self, X, y, sample_weight=None):
+        self.seen_ = y, sample_weight
+        return self
+
+
+def test_the_estimator_runs_as_it_would_alone(tmp_path):
+    inner = TransformedTargetRegressor(
+        make_pipeline(Flatten(), Ridge(1e6), memory=str(tmp_path)),
+        transformer=StandardScaler(),
+    )
+    model = AugmentedRegressor(inner, n_copies=0).fit(HEADS.images, HEADS.angles)
+    assert any(tmp_path.rglob("output.pkl"))
+    expected = clone(inner).fit(HEADS.images, HEADS.angles).predict(HEADS.images)
+    assert_allclose(model.predict(HEADS.images), expected)
+
+
+@pytest.mark.parametrize("request_", [True, False, "people"])
+def test_routed_groups_go_where_they_are_requested(request_):
+    X, y, name = HEADS.images[:10], np.arange(10.0), request_
+    with config_context(enable_metadata_routing=True):
+        last = Recorder().set_fit_request(groups=request_)
+        model = AugmentedRegressor(make_pipeline(PixelFeatures(), last))
+        model.fit(X, y, **{True: {"groups": y}, False: {}}.get(name, {"people": y}))
+    _, labels, groups = model.estimator_[-1].seen_
+    assert_array_equal(groups, labels if request_ else None)
+
+
+def test_routed_groups_reach_a_search():
+    with config_context(enable_metadata_routing=True):
+        inner = make_pipeline(PixelFeatures(size=(8, 8)), Ridge())
+        model = AugmentedRegressor(GridSearchCV(inner, {}, cv=LeaveOneGroupOut()))
+        model.fit(HEADS.images, HEADS.angles, groups=HEADS.subjects)
+    assert model.estimator_.n_splits_ == 6
+
+
+@pytest.mark.parametrize("name", ["sample_weight", "weightrecorder__sample_weight"])
+def test_a_copy_has_the_weight_of_its_original(name):
+    y = np.arange(10.0)
+    model = AugmentedRegressor(make_pipeline(PixelFeatures(), WeightRecorder()))
+    model.fit(HEADS.images[:10], y, **{name: pd.Series(y + 1, index=y[::-1])})
+    labels, weights = model.estimator_[-1].seen_
+    assert_array_equal(weights, labels + 1)
+
+
+def test_weights_that_no_step_takes_are_an_error():
+    with pytest.raises(TypeError, match="sample_weight"):
+        AugmentedRegressor(Recorder()).fit(
+            HEADS.images[:2], [0, 1], sample_weight=[1, 2]
+        )
+
+
+@pytest.mark.parametrize("level", [0, 255, (0, 0, 255)])
+def test_blank_images_are_left_out_and_counted(level):
+    X, y = np.stack([HEADS.images[:10]] * 3, axis=3), np.arange(10.0)
+    X[[2, 7]] = level
+    model = AugmentedRegressor(Recorder(), on_blank="nan")
+    with pytest.warns(UserWarning, match="2 of 10 images .* row 2"):
+        model.fit(X, y, groups=y)
+    _, labels, groups = model.estimator_.seen_
+    assert set(labels) == set(y) - {2, 7}
+    assert_array_equal(groups, labels)
+    assert_array_equal(np.flatnonzero(np.isnan(model.predict(X))), [2, 7])
+
+
+@pytest.mark.cascade
+def test_the_refiner_undoes_a_shift():
+    heads = make_heads(12, poses=40, crop=False, random_state=0)
+    refiner = CropRefiner(n_steps=2).fit(
+        crop_boxes(heads.images, heads.boxes, scale=1.6)
+    )
+    shifted = heads.boxes + 0.08 * heads.boxes[:, [2, 3, 2, 3]] * (1, -1, 0, 0)
+    crops = [crop_boxes(heads.images, own, scale=1.6) for own in (heads.boxes, shifted)]
+    before = np.abs(crops[0].astype(float) - crops[1]).mean()
+    assert np.abs(np.subtract(*map(refiner.transform, crops))).mean() < before / 2

@@ -20,7 +20,7 @@ ESTIMATORS = [
     for member in (getattr(module, name) for name in module.__all__)
     if isinstance(member, type) and issubclass(member, BaseEstimator)
 ]
-NEEDS_CASCADE = {"EllipsoidYawEstimator", "HeadCropper", "HOGFeatures"}
+NEEDS_CASCADE = {"EllipsoidYawEstimator", "CropRefiner", "HOGFeatures"}
 
 
 def each(classes):
@@ -38,7 +38,7 @@ def each(classes):
 def test_every_estimator_is_found_and_exported_at_the_top():
     top = [getattr(skpose, name) for name in skpose.__all__]
     assert set(ESTIMATORS) == {member for member in top if isinstance(member, type)}
-    assert len(ESTIMATORS) >= 18
+    assert len(ESTIMATORS) >= 20
 
 
 @each(ESTIMATORS)

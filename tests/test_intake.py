@@ -26,7 +26,9 @@ ESTIMATORS = [
     skpose.ContourletFeatures(),
     skpose.AugmentedRegressor(),
     pytest.param(skpose.HOGFeatures(), marks=CASCADE),
-    pytest.param(skpose.HeadCropper(size=(16, 16)), marks=CASCADE),
+    skpose.HeadCropper(size=(16, 16)),
+    skpose.NetworkFeatures(),
+    pytest.param(skpose.CropRefiner(), marks=CASCADE),
     pytest.param(skpose.EllipsoidYawEstimator(), marks=CASCADE),
     pytest.param(skpose.EllipsoidYawEstimator(locate="grabcut"), marks=CASCADE),
     pytest.param(make_pose_pipeline()["pose"], marks=CASCADE),
@@ -55,7 +57,7 @@ def run(estimator, X):
         assert len(estimator.transform(X)) == len(X)
         return estimator.find_heads(X).boxes
     return (
-        estimator.transform(X)
+        estimator.transform(X).reshape(len(X), -1)
         if hasattr(estimator, "transform")
         else estimator.predict(X)
     )
@@ -130,6 +132,7 @@ def test_real_images_through_pickle_clone_threads_and_batches(
 
 
 @every
+@pytest.mark.filterwarnings("ignore:.* are blank")
 @given(
     X=hnp.arrays(
         st.sampled_from(["?", "u1", "i2", "u4", "f2", "f4", "f8"]),
@@ -144,7 +147,9 @@ def test_real_images_through_pickle_clone_threads_and_batches(
 def test_any_small_image_gives_a_row(estimator, X):
     if X.dtype.kind == "f":
         X = X.clip(-6e4, 6e4)
-    result = run(clone(estimator).fit(X, [0, 10, 30]), X)
+    # A regressor needs images that are not blank.
+    fitted = clone(estimator).fit([*X, *RGB[:2]], [0, 10, 30, 0, 10])
+    result = run(fitted, X)
     assert len(result) == 3
     assert np.isfinite(result).all() or isinstance(
         estimator, skpose.EllipsoidYawEstimator

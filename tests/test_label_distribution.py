@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.exceptions import NotFittedError
 from sklearn.kernel_ridge import KernelRidge
 
 from skpose import LabelDistributionClassifier, LabelDistributionRegressor
@@ -27,10 +28,11 @@ def people(n_people, n_each=40, seed=0):
 
 def test_the_exact_solver_is_kernel_ridge():
     X, y, _ = people(5)
-    model = fit_kernel_ridge(X[50:], y[50:], 0.2 * np.eye(30), 0.1, 1000)
-    mean = y[50:].mean(axis=0)
+    weights = np.linspace(0.1, 3, 150)
+    model = fit_kernel_ridge(X[50:], y[50:], weights, 0.2 * np.eye(30), 0.1, 1000)
+    mean = np.average(y[50:], axis=0, weights=weights)
     expected = KernelRidge(alpha=0.1, kernel="rbf", gamma=0.02).fit(
-        X[50:], y[50:] - mean
+        X[50:], y[50:] - mean, weights
     )
     assert_allclose(model.predict(X[:50])[0], expected.predict(X[:50]) + mean)
 
@@ -89,16 +91,17 @@ def test_intervals_cover_new_people(with_groups, coverage):
     )
     X, y, _ = people(200, n_each=5, seed=1)
     _, bounds = model.predict(X, return_interval=True)
-    assert ((bounds[..., 0] <= y) & (y <= bounds[..., 1])).mean() == pytest.approx(
-        coverage, abs=0.1
-    )
+    covered = ((bounds[..., 0] <= y) & (y <= bounds[..., 1])).mean()
+    # They allow for hard people and unfamiliar samples, so they hold somewhat more.
+    assert coverage < covered < 1 - (1 - coverage) / 8
 
 
 def test_strange_samples_get_the_whole_range():
     X, y, _ = people(10)
     model = LabelDistributionRegressor().fit(X, y[:, 0])
     _, bounds = model.predict(X[:3] + 5, return_interval=True)
-    assert_array_equal(bounds, [[y[:, 0].min(), y[:, 0].max()]] * 3)
+    assert (bounds[:, 0] <= y[:, 0].min()).all()
+    assert (bounds[:, 1] >= y[:, 0].max()).all()
 
 
 def test_the_low_rank_form_is_nearly_as_good_in_linear_memory():
@@ -127,9 +130,8 @@ def test_the_low_rank_form_is_nearly_as_good_in_linear_memory():
 def test_degenerate_data_gives_finite_answers(X, y, max_exact):
     regressor = LabelDistributionRegressor(max_exact=max_exact).fit(X, y)
     angles, bounds = regressor.predict(X, return_interval=True)
-    assert (
-        np.diff([np.full(8, y.min()), bounds[:, 0], angles, bounds[:, 1]], axis=0) >= 0
-    ).all()
+    assert np.isfinite(bounds).all()
+    assert ((bounds[:, 0] <= angles) & (angles <= bounds[:, 1])).all()
     assert_allclose(
         LabelDistributionClassifier().fit(X, y % 3).predict_proba(X).sum(axis=1), 1
     )
@@ -152,3 +154,96 @@ def test_one_person_is_like_no_groups():
         for g in (groups, None)
     )
     assert_array_equal(with_groups, without)
+
+
+@pytest.mark.parametrize(
+    ("relabel", "turn"),
+    [
+        (lambda y: y % 360, 360),
+        (lambda y: (y + 360) % 360 - 180, 360),
+        (lambda y: np.radians(y) % (2 * np.pi), 2 * np.pi),
+    ],
+)
+def test_labels_that_wrap_are_answered_in_their_range(relabel, turn):
+    X, y, groups = people(8)
+    plain, wrapped = (
+        LabelDistributionRegressor().fit(X[40:], labels[40:], groups[40:])
+        for labels in (y, relabel(y))
+    )
+    angles, bounds = wrapped.predict(X[:40], return_interval=True)
+    assert_allclose(angles, relabel(plain.predict(X[:40])), atol=1e-6 * turn)
+    assert ((bounds[..., 0] <= angles) & (angles <= bounds[..., 1])).all()
+    assert np.ptp(bounds, axis=2).max() < 0.51 * turn
+    assert wrapped.score(X[:40], relabel(y[:40])) == pytest.approx(
+        plain.score(X[:40], y[:40])
+    )
+
+
+@pytest.mark.parametrize("angles", [(-90, 90), (-100, 100), (0, 90, 180), (-3, 0, 3)])
+def test_labels_that_are_only_far_apart_do_not_wrap(angles):
+    y = np.repeat(angles, 10)
+    model = LabelDistributionRegressor().fit(y[:, None], y)
+    assert model.grid_.mean() == pytest.approx(np.mean(angles))
+
+
+@pytest.mark.parametrize(
+    ("unit", "label"), [(1, 9999), (1, -999), (np.pi / 180, 999), (1, np.nan)]
+)
+def test_an_impossible_label_is_named_by_its_row(unit, label):
+    X, y, _ = people(3)
+    y *= unit
+    y[17, 1] = label
+    with pytest.raises(ValueError, match="in row 17 "):
+        LabelDistributionRegressor().fit(X, y)
+
+
+def test_a_crowded_pose_costs_the_others_nothing():
+    X, y, groups = people(30)
+    turned, rng = np.flatnonzero(groups >= 10)[::8], np.random.default_rng(0)
+    frontal = np.sin(np.arange(30)) + 0.5 * rng.normal(size=(12, 30))
+    errors = []
+    for n_frontal in (12, 1900):
+        crowd = np.resize(frontal, (n_frontal, 30)) + rng.normal(
+            0, 0.02, (n_frontal, 30)
+        )
+        model = LabelDistributionRegressor().fit(
+            np.r_[X[turned], crowd], np.r_[y[turned], rng.normal(0, 1, (n_frontal, 2))]
+        )
+        errors.append(abs(model.predict(X[:400]) - y[:400]).mean())
+    assert errors[1] < 1.07 * errors[0]
+
+
+@pytest.mark.parametrize("max_exact", [100, 6000])
+def test_weights_silence_wrong_labels(max_exact):
+    X, y, _ = people(12)
+    is_wrong = np.arange(len(y)) % 2 == 1
+    labels = np.where(is_wrong[:, None], -y, y)
+    model = LabelDistributionRegressor(max_exact=max_exact)
+    weighted, blind = (
+        abs(
+            model.fit(X[80:], labels[80:], None, weights).predict(X[:80]) - y[:80]
+        ).mean()
+        for weights in (np.where(is_wrong[80:], 1e-3, 1), None)
+    )
+    assert weighted < blind / 2
+
+
+def test_a_feature_that_follows_the_angle_makes_few_labels_enough():
+    rng = np.random.default_rng(0)
+    y, X = rng.uniform(-90, 90, 230), rng.normal(size=(230, 500))
+    X[:, 123] = (y + rng.normal(0, 3, 230)) / 1000
+    model = LabelDistributionRegressor().fit(X[:30], y[:30])
+    assert abs(model.predict(X[30:]) - y[30:]).mean() < 5
+
+
+@pytest.mark.parametrize(
+    "cls", [LabelDistributionRegressor, LabelDistributionClassifier]
+)
+@pytest.mark.parametrize("params", [{}, {"alpha": -1}])
+def test_a_refit_that_fails_leaves_no_model(cls, params):
+    X, y = np.eye(6), np.arange(6) % 2
+    model = cls().fit(X, y).set_params(**params)
+    with pytest.raises(ValueError, match=r"inconsistent|alpha"):
+        model.fit(X, y[:4])
+    with pytest.raises(NotFittedError):
+        model.predict(X)

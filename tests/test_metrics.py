@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.model_selection import GridSearchCV
 
 from skpose.metrics import (
+    angle_errors,
     exact_rate,
     make_angle_scorer,
     mean_angle_error,
@@ -119,3 +120,9 @@ def test_roll_is_scored_only_where_it_has_a_true_value():
     assert make_angle_scorer(angle="yaw")(Echo(), predicted, table) == -1
     expected = rotation_errors([[10, 20]], predicted)
     assert_allclose(rotation_errors(table, predicted), expected)
+
+
+def test_errors_go_the_short_way_round():
+    errors = angle_errors([359, -179, 0, 90], [1, 179, 180, -90])
+    assert errors.tolist() == [2, 2, 180, 180]
+    assert angle_errors([9000], [8000]).tolist() == [1000]

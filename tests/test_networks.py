@@ -67,7 +67,7 @@ def test_expected_errors_match_a_simulation():
     simulated = from_rotation(
         to_rotation(angles) @ Rotation.from_rotvec(wobble).as_matrix()
     )
-    face = Face(Window(0, 0, 1), 0, np.eye(3), np.log(deviations))
+    face = Face(Window(0, 0, 1), 0, np.eye(3), np.log(deviations), None)
     assert_allclose(
         expected_errors([face], angles)[0], simulated.std(axis=0), rtol=0.03
     )

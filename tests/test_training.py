@@ -92,7 +92,8 @@ def test_the_exported_network_is_the_same_and_mirror_symmetric(make, size):
     exported = Network(models.to_onnx(network, dense=make is models.pose_network))
     image = pixels[0].numpy()
     plain, mirrored = (
-        exported(x).reshape(expected.shape) for x in (image, image[:, ::-1].copy())
+        exported(x)[: len(expected)].reshape(expected.shape)
+        for x in (image, image[:, ::-1].copy())
     )
     assert_allclose(plain, expected, atol=1e-3)
     assert_allclose(

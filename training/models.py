@@ -13,7 +13,7 @@ from onnx import helper, numpy_helper
 from torch import Tensor, nn
 from torch.nn import functional
 
-from skpose._networks._pose import WINDOW_PIXELS
+from skpose._networks._pose import N_FEATURES, WINDOW_PIXELS
 
 # Rows of (channels, kernel, stride, padding). OpenCV runs 3 x 3 layers fastest on maps
 # of 12 x 12 or more (Winograd's algorithm), so most of the work is put there.
@@ -118,7 +118,10 @@ def pose_network() -> MirrorNetwork:
 
 @torch.no_grad()
 def to_onnx(network: MirrorNetwork, *, dense: bool) -> bytes:
-    """Write plain convolutions; with ``dense``, the last two as matrix products."""
+    """Write plain convolutions; with ``dense``, the last two as matrix products.
+
+    A dense network's outputs are followed by the values of its last convolution.
+    """
     layers = [(*layer.folded(), layer.stride, layer.pad) for layer in network.layers]
     layers.append((*network.folded_head(), 1, 0))
     first_dense = len(layers) - 2 if dense else len(layers)
@@ -137,6 +140,7 @@ def to_onnx(network: MirrorNetwork, *, dense: bool) -> bytes:
     for index, (weight, bias, stride, pad) in enumerate(layers):
         if index == first_dense:
             add("Flatten")
+            last_convolution = nodes[-1].output[0]
         if index >= first_dense:
             add("Gemm", weight.flatten(1), bias, transB=1)
         else:
@@ -145,8 +149,11 @@ def to_onnx(network: MirrorNetwork, *, dense: bool) -> bytes:
         if index < len(layers) - 1:
             add("Relu")
 
-    size = [WINDOW_PIXELS] * 2 if dense else ["height", "width"]
-    output_shape = [1, len(network.signs), *([] if dense else ["rows", "columns"])]
+    size, output_shape = ["height", "width"], [1, len(network.signs), "rows", "columns"]
+    if dense:
+        add("Concat", axis=1)
+        nodes[-1].input.append(last_convolution)
+        size, output_shape = [WINDOW_PIXELS] * 2, [1, len(network.signs) + N_FEATURES]
     describe, float32 = helper.make_tensor_value_info, onnx.TensorProto.FLOAT
     graph = helper.make_graph(
         nodes,

@@ -9,6 +9,7 @@ import numpy as np
 
 from skpose._networks._pose import (
     CORRECTION,
+    FEATURES,
     LOG_ERRORS,
     LOGIT,
     MATRIX,
@@ -40,6 +41,14 @@ class Face(NamedTuple):
     logit: float  # positive for a face, at the default threshold
     matrix: Array  # close to the head's rotation in the image
     log_errors: Array  # expected, in radians, about the head's own axes
+    features: Array  # the network's last convolution
+
+    @classmethod
+    def unread(cls, box: Sequence[float]) -> "Face":
+        """Take a box for a face as it is, with nothing known of its pose."""
+        x, y, width, height = box
+        window = Window(x + width / 2, y + height / 2, math.sqrt(width * height))
+        return cls(window, -math.inf, np.zeros((3, 3)), np.empty(0), np.empty(0))
 
     @property
     def box(self) -> tuple[float, float, float, float]:
@@ -60,7 +69,7 @@ def read_face(
     for _ in range(_MAX_PASSES):
         window = window.rounded()
         output = networks.pose(prepare_face(cut_face(image, window, copies)))
-        values = output.tolist()
+        values = output[: FEATURES.start].tolist()
         (right, down, log_zoom), turn = values[CORRECTION], twist(values)
         tilt, window = window.tilt, window.moved(right, down, log_zoom, turn)
         logit = values[LOGIT] + networks.logit_offset
@@ -73,13 +82,12 @@ def read_face(
     cos, sin = math.cos(tilt), math.sin(tilt)
     to_image = np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
     matrix = to_image @ output[MATRIX].reshape(3, 3)
-    return Face(window, logit, matrix, output[LOG_ERRORS])
+    return Face(window, logit, matrix, output[LOG_ERRORS], output[FEATURES])
 
 
 def read_box(networks: Networks, image: Array, box: Sequence[float]) -> Face:
     """Read the face in a box from any detector, however loose or tight."""
-    x, y, width, height = box
-    window = Window(x + width / 2, y + height / 2, math.sqrt(width * height))
+    window, (width, height) = Face.unread(box).window, box[2:]
     readings = []
     for zoom in (1, *_OTHER_ZOOMS):
         face = read_face(networks, image, window._replace(side=zoom * window.side))

@@ -17,6 +17,8 @@ WINDOW_MARGIN = 1.2
 # would centre the face; the logit of a face; the log of the expected error, in
 # radians, about each of the head's own axes.
 MATRIX, CORRECTION, LOGIT, LOG_ERRORS = slice(0, 9), slice(9, 12), 12, slice(13, 16)
+# After them come the values of the last convolution: 128 channels at 2 x 2 places.
+FEATURES, N_FEATURES = slice(16, None), 512
 # Standard deviations from the mean that a photo of a face hardly ever reaches.
 _OUTLIER = 9
 # Resampling leaves a ripple of this share on a constant float32 image.

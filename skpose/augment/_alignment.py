@@ -8,8 +8,10 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from sklearn.linear_model import Ridge
 
-from skpose._subspace import principal_subspace, project, spread_indices
+from skpose._subspace import principal_subspace, project
+from skpose._threads import one_blas_thread
 from skpose._typing import Array, Images
 from skpose.augment._windows import compose, cut, grey_sources, random_changes
 from skpose.features import HOGFeatures
@@ -18,9 +20,11 @@ _SIZE = (40, 40)
 # The middle of a crop: the face, whose place matters, more than the hair.
 _CONTEXT = np.array([0, 0, np.log(0.66)])
 _LIMITS = np.array([0.06, 0.06, 0.12])
-_N_EXAMPLES = 2000
+N_EXAMPLES = 2000
 _N_COMPONENTS = 200
 _RIDGE = 0.1
+# A step that learnt from this many images is noisy enough to go only half of the way.
+_HALF_TRUST = 200
 
 
 class Aligner:
@@ -39,17 +43,17 @@ class Aligner:
         map_images: Callable[..., Any],
     ) -> None:
         """Learn one more step from images whose windows the earlier steps gave."""
-        chosen = np.resize(
-            spread_indices(len(images), _N_EXAMPLES), min(_N_EXAMPLES, 20 * len(images))
-        )
+        chosen = np.resize(np.arange(len(images)), min(N_EXAMPLES, 20 * len(images)))
         changes = random_changes(len(chosen), _LIMITS[0], _LIMITS[2], rng)
         moved = compose(windows[chosen], changes)
         features = map_images(self._describe, [images[i] for i in chosen], moved)
         mean, basis = principal_subspace(features, _N_COMPONENTS)
         Z = project(features, mean, basis).astype(np.float64)
-        gram = Z.T @ Z
-        gram += (_RIDGE * np.trace(gram) / len(gram) or 1) * np.eye(len(gram))
-        self._steps.append((mean, basis @ np.linalg.solve(gram, Z.T @ changes)))
+        alpha = _RIDGE * np.vdot(Z, Z) / Z.shape[1] or 1
+        with one_blas_thread:
+            ridge = Ridge(alpha, fit_intercept=False).fit(Z, changes)
+        trust = len(images) / (len(images) + _HALF_TRUST)
+        self._steps.append((mean, trust * basis @ ridge.coef_.T))
 
     def refine(self, images: Images, windows: Array, first_step: int = 0) -> Array:
         """Return better windows."""

@@ -1,46 +1,66 @@
 """A regressor that also trains on moved and mirrored copies of the images."""
 
+import warnings
 from collections.abc import Sequence
-from functools import partial
 from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn import get_config
 from sklearn.base import MetaEstimatorMixin, MultiOutputMixin, RegressorMixin, clone
 from sklearn.pipeline import Pipeline
-from sklearn.utils import check_array, check_consistent_length, check_random_state
-from sklearn.utils.validation import check_is_fitted, has_fit_parameter
+from sklearn.utils import check_consistent_length, check_random_state, gen_batches
+from sklearn.utils.metadata_routing import (
+    UNUSED,
+    MetadataRouter,
+    MethodMapping,
+    process_routing,
+)
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted
 
-from skpose._intake import ImageEstimator, check_size, is_rows
-from skpose._sklearn import HasMethods, Interval, Options, StrOptions, fit_context
-from skpose._subspace import blocks, look_alike_groups, spread_indices
-from skpose._typing import Array, Images, Size
-from skpose.augment import _mirroring
-from skpose.augment._alignment import Aligner
-from skpose.augment._steps import fit_steps, predict_steps, split_steps
-from skpose.augment._windows import compose, cut, grey_sources, random_changes
+from skpose._intake import ImageEstimator, is_rows
+from skpose._labels import Circles, angle_columns, check_angles
+from skpose._migration import Migrating
+from skpose._pixels import is_blank, resize
+from skpose._sklearn import (
+    HasMethods,
+    Interval,
+    StrOptions,
+    check_method_params,
+    fit_context,
+)
+from skpose._typing import Array, Images
+from skpose.augment import _mirroring, _rolling
+from skpose.augment._routing import fit_params, wants_groups
+from skpose.augment._windows import move, random_changes
 from skpose.features import PixelFeatures
-from skpose.head._framing import learn_framing
 from skpose.label_distribution import LabelDistributionRegressor
 
-_PREDICT_BLOCK = 4096
+# The estimator predicts this many images at a time, which bounds its memory.
+_PREDICT_BLOCK = 2048
+
+
+def _gives_distributions(model: "AugmentedRegressor") -> bool:
+    return hasattr(_last_step(model._unfitted()), "predict_distribution")
 
 
 class AugmentedRegressor(
-    MetaEstimatorMixin, MultiOutputMixin, RegressorMixin, ImageEstimator
+    Migrating, MetaEstimatorMixin, MultiOutputMixin, RegressorMixin, ImageEstimator
 ):
     """Fit a regressor on the images and on shifted, scaled and mirrored copies.
 
     The copies are made inside ``fit``, so cross-validation never tests on a copy of a
-    training image. See :ref:`pose-pipeline`.
+    training image. Blank images, which is what :class:`~skpose.head.HeadCropper` gives
+    for frames without a face, are left out with a warning. See :ref:`pose-pipeline`.
 
     Parameters
     ----------
     estimator : regressor, default=None
-        Takes images; usually a ``Pipeline``. If its first step is one of
-        :mod:`skpose.features`, that step runs chunk by chunk and the copies are
-        never stored. None is pixels and a label distribution regressor.
+        Usually a ``Pipeline``. It gets a list of images if it has one of skpose's image
+        steps, and otherwise images in the form of ``X``. None is pixels and a label
+        distribution regressor.
     n_copies : int, default=1
         Copies per image.
     max_copies : int, default=3000
@@ -49,21 +69,21 @@ class AugmentedRegressor(
         Largest shift, as a share of the image's side.
     scale : float, default=0.06
         Largest relative change of size.
-    mirror : "auto" or False, default="auto"
-        Mirror copies only if a trial model shows that each label is then either
-        unchanged, like pitch, or reflected about some value, like yaw.
-    n_refinements : int, default=0
-        Times that each crop is re-centred and re-scaled on its face, in ``fit`` and
-        ``predict``. How to do that is learnt from shifted copies, without boxes.
-    size : (height, width), default=None
-        Give the estimator grey images of this size. None gives it images in the
-        form of ``X``.
+    roll : float, default=0
+        Largest turn in the image's plane, in degrees. The labels are turned too, so
+        they must follow :ref:`conventions`.
+    mirror : "auto", bool or (signs, offsets), default="auto"
+        A mirrored copy gets the labels ``signs * y + offsets``. True negates yaw and
+        roll, as :ref:`conventions` has it. "auto" reads the rule from the data with a
+        trial model, and mirrors nothing if it finds none.
+    on_blank : {"predict", "nan"}, default="predict"
+        What ``predict`` gives for a blank image: the estimator's answer, or NaN.
     random_state : int or RandomState instance, default=0
-        Seeds the shifts and scales.
+        Seeds the shifts, scales and turns.
     image_shape : tuple of int, default=None
         Shape of one image, needed only when ``X`` holds flattened rows.
     n_jobs : int, default=None
-        Number of joblib workers. None means 1, outside a joblib context.
+        Number of joblib workers that make the copies.
     verbose : int, default=0
         Show a progress bar if positive.
 
@@ -72,8 +92,7 @@ class AugmentedRegressor(
     estimator_ : regressor
         The fitted clone of ``estimator``.
     mirror_rule_ : tuple of two ndarrays of shape (n_angles,), or None
-        ``(signs, offsets)``: a mirrored image got the labels ``signs * y + offsets``.
-        None if nothing was mirrored.
+        ``(signs, offsets)`` as they were used. None if nothing was mirrored.
 
     Examples
     --------
@@ -92,13 +111,14 @@ class AugmentedRegressor(
         "max_copies": [Interval(Integral, 0, None, closed="left")],
         "shift": [Interval(Real, 0, 0.5, closed="both")],
         "scale": [Interval(Real, 0, 1, closed="both")],
-        "mirror": [StrOptions({"auto"}), Options(bool, {False})],
-        "n_refinements": [Interval(Integral, 0, None, closed="left")],
-        "size": ["array-like", None],
+        "roll": [Interval(Real, 0, 180, closed="both")],
+        "mirror": [StrOptions({"auto"}), "boolean", "array-like"],
+        "on_blank": [StrOptions({"predict", "nan"})],
         "random_state": ["random_state"],
     }
-    __metadata_request__fit = {"groups": True}
-    __metadata_request__predict = {"return_interval": True}
+    # These are only handed on, so it is for the estimator to request them.
+    __metadata_request__fit = {"groups": UNUSED}
+    __metadata_request__predict = {"return_interval": UNUSED}
 
     def __init__(
         self,
@@ -108,9 +128,9 @@ class AugmentedRegressor(
         max_copies: int = 3000,
         shift: float = 0.03,
         scale: float = 0.06,
-        mirror: str | bool = "auto",
-        n_refinements: int = 0,
-        size: Size | None = None,
+        roll: float = 0,
+        mirror: Any = "auto",
+        on_blank: str = "predict",
         random_state: Any = 0,
         image_shape: Sequence[int] | None = None,
         n_jobs: int | None = None,
@@ -121,16 +141,18 @@ class AugmentedRegressor(
         self.max_copies = max_copies
         self.shift = shift
         self.scale = scale
+        self.roll = roll
         self.mirror = mirror
-        self.n_refinements = n_refinements
-        self.size = size
+        self.on_blank = on_blank
         self.random_state = random_state
         self.image_shape = image_shape
         self.n_jobs = n_jobs
         self.verbose = verbose
 
     @fit_context(prefer_skip_nested_validation=False)
-    def fit(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+    def fit(
+        self, X: Any, y: ArrayLike, groups: ArrayLike | None = None, **params: Any
+    ) -> Self:
         """Make the copies, and fit the estimator on them and the originals.
 
         Parameters
@@ -138,74 +160,50 @@ class AugmentedRegressor(
         X : array-like or list of images
             Images in any form that :ref:`conventions` lists.
         y : array-like of shape (n_images,) or (n_images, n_angles)
-            Angles, in any convention.
+            Angles in degrees or radians, with their zero anywhere.
         groups : array-like of shape (n_images,), default=None
-            The person in each image. It goes to the steps that take ``groups``, with
-            each copy in the group of its original.
+            The person in each image, for steps with inner folds.
+        **params : dict
+            For the estimator's ``fit``, such as ``sample_weight``. A copy takes the
+            values of its original. With metadata routing off, ``groups`` and
+            ``sample_weight`` go to every step that takes them.
 
         Returns
         -------
         self : object
             The fitted regressor.
         """
-        images = self._validate_images(X, reset=True)
-        labels = _check_labels(y, images, groups)
-        rng = check_random_state(self.random_state)
-        estimator = clone(self._default() if self.estimator is None else self.estimator)
-        self._features, steps = split_steps(estimator)
-        self._size = None if self.size is None else check_size(self.size)
-        # A feature step takes any images. Other estimators get the form of this X.
-        fixed_form = self.size is None and self._features is None
-        self._rows = fixed_form and is_rows(X)
-        self._stack_size = self._size
-        if fixed_form and not isinstance(images, list):
-            self._stack_size = images.shape[1:3]
-        windows = self._fit_aligner(images, rng)
-        if self._features is not None:
-            self._features.fit(self._view(images[:1], windows[:1], np.zeros(1, bool)))
+        images, labels = self._validate_images(X, reset=True), check_angles(y, self)
+        if groups is not None:
+            params["groups"] = groups
+        check_consistent_length(labels, images, groups, params.get("sample_weight"))
+        estimator = clone(self._unfitted())
+        # Only skpose's steps take any form of images. Others get the form of this X.
+        takes_any = any(key.endswith("image_shape") for key in estimator.get_params())
+        self._rows = not takes_any and is_rows(X)
+        is_stack = not takes_any and not isinstance(images, list)
+        self._stack_size = images[0].shape[:2] if is_stack else None
+        self._blank_is_nan = self.on_blank == "nan"
 
-        n_copies = min(self.n_copies * len(images), self.max_copies)
-        self.mirror_rule_ = None
-        if self.mirror and n_copies and len(images) >= _mirroring.MIN_SAMPLES:
-            trial = spread_indices(len(images), _mirroring.MAX_SAMPLES)
-            plain, flipped = (
-                self._as_table(self._views_of(images, trial, windows[trial], mirror))
-                for mirror in (False, True)
-            )
-            self.mirror_rule_ = _mirroring.find_mirror_rule(
-                plain, flipped, labels[trial]
-            )
-
-        copied = np.resize(rng.permutation(len(images)), n_copies)
-        sources = np.r_[: len(images), copied]
-        changes = random_changes(n_copies, self.shift, self.scale, rng)
-        windows = np.r_[windows, compose(windows[copied], changes)]
-        labels = labels[sources]
-        mirrored = np.zeros(len(sources), bool)
-        if self.mirror_rule_ is not None:
-            reflected, usable = _mirroring.mirror_labels(labels, *self.mirror_rule_)
-            # The first copy of each image is mirrored, the second is not, and so on.
-            mirrored = usable & (np.arange(len(sources)) // len(images) % 2 == 1)
-            labels[mirrored] = reflected[mirrored]
-        views = self._views_of(images, sources, windows, mirrored)
-        # Even without people, a copy must stay in the inner fold of its original.
-        if groups is None and any(has_fit_parameter(step, "groups") for step in steps):
-            originals = slice(len(images))
-            groups = look_alike_groups(
-                self._as_table(views[originals]), labels[originals]
-            )
-        fit_steps(
-            steps,
-            views,
-            labels,
-            None if groups is None else np.asarray(groups)[sources],
+        kept = _rows_with_content(images)
+        params = check_method_params(labels, params, kept)
+        images, labels = [images[row] for row in kept], labels[kept]
+        self._circles = Circles.of(labels)
+        angles = self._circles.unwrap(labels.reshape(len(labels), -1))
+        if "groups" not in params and wants_groups(estimator):
+            # Even without people, a copy must stay in the inner fold of its original.
+            params["groups"] = np.arange(len(images))
+        sources, copies, copied_angles = self._copy(images, angles, angle_columns(y))
+        copied_labels = self._circles.wrap(copied_angles).reshape(-1, *labels.shape[1:])
+        params = check_method_params(labels, params, np.r_[: len(images), sources])
+        self.estimator_ = estimator.fit(
+            self._in_form(images + copies),
+            np.concatenate([labels, copied_labels]),
+            **fit_params(self, estimator, params),
         )
-        # For PoseTracker, which has to crop new faces as these were cropped.
-        self._framing = learn_framing(images)
-        self.estimator_ = estimator
         return self
 
-    def predict(self, X: Any, return_interval: bool = False) -> Any:
+    def predict(self, X: Any, return_interval: bool = False, **params: Any) -> Any:
         """Predict with the fitted estimator.
 
         Parameters
@@ -213,7 +211,9 @@ class AugmentedRegressor(
         X : array-like or list of images
             Images in any form that :ref:`conventions` lists.
         return_interval : bool, default=False
-            Also return bounds, if the estimator's last step can.
+            Also return bounds, if the estimator can.
+        **params : dict
+            For the estimator's ``predict``, such as ``return_distribution``.
 
         Returns
         -------
@@ -224,87 +224,155 @@ class AugmentedRegressor(
         """
         check_is_fitted(self, "estimator_")
         images = self._validate_images(X, reset=False)
-        _, steps = split_steps(self.estimator_)
-        params = {"return_interval": True} if return_interval else {}
-        results = [
-            predict_steps(
-                steps,
-                self._map_images(self._refine_and_describe, images[rows]),
-                **params,
-            )
-            for rows in blocks(len(images), _PREDICT_BLOCK)
-        ]
         if return_interval:
-            return tuple(map(np.concatenate, zip(*results, strict=True)))
-        return np.concatenate(results)
+            params["return_interval"] = True
+        if get_config()["enable_metadata_routing"]:
+            params = process_routing(self, "predict", **params).estimator.predict
+        blocks = [
+            self.estimator_.predict(self._in_form(images[rows]), **params)
+            for rows in gen_batches(len(images), _PREDICT_BLOCK)
+        ]
+        if isinstance(blocks[0], tuple):
+            return tuple(self._join(own, images) for own in zip(*blocks, strict=True))
+        return self._join(blocks, images)
 
-    def _default(self) -> Pipeline:
-        features = PixelFeatures()
+    @available_if(_gives_distributions)
+    def predict_distribution(self, X: Any) -> Array:
+        """Predict each angle's distribution over ``grid_``.
+
+        Parameters
+        ----------
+        X : array-like or list of images
+            Images in any form that :ref:`conventions` lists.
+
+        Returns
+        -------
+        distribution : ndarray of shape (n_images[, n_angles], n_values)
+            Sums to 1 along the last axis.
+        """
+        return self.predict(X, return_distribution=True)[1]
+
+    @property
+    def grid_(self) -> Array:
+        """The angles over which the estimator's last step gives its distributions."""
+        return _last_step(self.estimator_).grid_
+
+    def score(
+        self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> float:
+        """Return the coefficient of determination, R², in which NaN costs 90 degrees.
+
+        Parameters
+        ----------
+        X : array-like or list of images
+            Images in any form that :ref:`conventions` lists.
+        y : array-like of shape (n_images,) or (n_images, n_angles)
+            True angles.
+        sample_weight : array-like of shape (n_images,), default=None
+            Weight of each image.
+
+        Returns
+        -------
+        score : float
+            1 is perfect. It is the mean over the angles.
+        """
+        predicted = self.predict(X)
+        return self._circles.r2_score(y, predicted, sample_weight)
+
+    def get_metadata_routing(self) -> MetadataRouter:
+        """Tell where metadata goes.
+
+        Returns
+        -------
+        routing : :class:`~sklearn.utils.metadata_routing.MetadataRouter`
+            ``fit`` and ``predict`` hand theirs to those of the estimator.
+        """
+        mapping = MethodMapping().add(caller="fit", callee="fit")
+        mapping.add(caller="predict", callee="predict")
+        router = MetadataRouter(owner=type(self).__name__).add_self_request(self)
+        return router.add(estimator=self._unfitted(), method_mapping=mapping)
+
+    def _unfitted(self) -> Any:
+        if self.estimator is not None:
+            return self.estimator
         return Pipeline(
-            [("features", features), ("regress", LabelDistributionRegressor())]
+            [("features", PixelFeatures()), ("regress", LabelDistributionRegressor())]
         )
 
-    def _fit_aligner(self, images: Images, rng: np.random.RandomState) -> Array:
-        """Learn to refine crops, and return the refined windows of the images."""
-        windows = np.zeros((len(images), 3))
-        self._aligner = None
-        if self.n_refinements:
-            self._aligner = Aligner()
-            for step in range(self.n_refinements):
-                self._aligner.add_step(images, windows, rng, self._map_images)
-                refine = partial(self._aligner.refine, first_step=step)
-                windows = self._map_images(refine, images, windows)
-        return windows
+    def _copy(
+        self, images: list[Array], angles: Array, columns: list[int]
+    ) -> tuple[Array, list[Array], Array]:
+        """Return the row of each copy's original, the copies and their angles."""
+        rng = check_random_state(self.random_state)
+        n_copies = min(self.n_copies * len(images), self.max_copies)
+        self.mirror_rule_ = None
+        if not n_copies:
+            return np.empty(0, int), [], angles[:0]
+        sources = np.resize(rng.permutation(len(images)), n_copies)
+        copied = angles[sources]
+        # The first copy of each image is mirrored, the second is not, and so on.
+        mirrored = np.arange(n_copies) // len(images) % 2 == 0
+        is_auto = isinstance(self.mirror, str)
+        if is_auto:
+            self.mirror_rule_ = _mirroring.find_rule(images, angles, self.n_jobs)
+        elif self.mirror is not False and self.mirror is not np.False_:
+            self.mirror_rule_ = _mirroring.stated_rule(
+                self.mirror, columns, angles.shape[1]
+            )
+        if self.mirror_rule_ is None:
+            mirrored[:] = False
+        else:
+            reflected = self.mirror_rule_[0] * copied + self.mirror_rule_[1]
+            if is_auto:  # the trial says nothing of angles beyond the labels
+                reflected, usable = _mirroring.within_range(reflected, angles)
+                mirrored &= usable
+            copied[mirrored] = reflected[mirrored]
+        windows = random_changes(n_copies, self.shift, self.scale, rng)
+        rolls = rng.uniform(-self.roll, self.roll, n_copies)
+        if self.roll:
+            _rolling.check_convention(angles, columns, self.mirror_rule_)
+            copied = _rolling.roll_labels(copied, columns, rolls)
+        originals = [
+            images[row][:, :: -1 if mirror else 1]
+            for row, mirror in zip(sources, mirrored, strict=True)
+        ]
+        return sources, self._map_images(_move_all, originals, windows, rolls), copied
 
-    def _views_of(
-        self, images: Images, sources: Array, windows: Array, mirrored: Any
-    ) -> Any:
-        chosen = [images[source] for source in sources]
-        mirrored = np.broadcast_to(mirrored, len(sources))
-        return self._map_images(self._describe, chosen, windows, mirrored)
+    def _in_form(self, images: Images) -> Images:
+        if self._stack_size is None:
+            return list(images)
+        stack = np.stack([resize(image, self._stack_size) for image in images])
+        return stack.reshape(len(stack), -1) if self._rows else stack
 
-    def _as_table(self, views: Any) -> Array:
-        if self._features is not None or self._rows:
-            return np.asarray(views, np.float32)
-        return np.asarray(PixelFeatures(local_contrast=3).fit_transform(views))
-
-    def _refine_and_describe(self, images: Images) -> Any:
-        windows = np.zeros((len(images), 3))
-        if self._size is not None:  # shrink once, for the aligner and the view alike
-            images = grey_sources(images, self._size)
-        if self._aligner is not None:
-            windows = self._aligner.refine(images, windows)
-        return self._describe(images, windows, np.zeros(len(images), bool))
-
-    def _describe(self, images: Images, windows: Array, mirrored: Array) -> Any:
-        views = self._view(images, windows, mirrored)
-        return (
-            views
-            if self._features is None
-            else np.asarray(self._features.transform(views))
-        )
-
-    def _view(self, images: Images, windows: Array, mirrored: Array) -> Images:
-        if self._size is not None:
-            images = grey_sources(images, self._size)
-        views = []
-        for image, window, mirror in zip(images, windows, mirrored, strict=True):
-            size = self._stack_size or image.shape[:2]
-            if window.any() or size != image.shape[:2]:
-                image = cut(image, window, size)
-            views.append(image[:, ::-1] if mirror else image)
-        if self._rows:
-            return np.reshape(views, (len(views), -1))
-        return views if self._stack_size is None else np.stack(views)
+    def _join(self, blocks: Sequence[Array], images: Images) -> Array:
+        values = np.concatenate(blocks)
+        if self._blank_is_nan:
+            values = values.astype(np.float64, copy=False)
+            values[[is_blank(image) for image in images]] = np.nan
+        return values
 
 
-def _check_labels(y: Any, images: Images, groups: Any) -> Array:
-    if y is None:
-        raise ValueError(
-            "AugmentedRegressor requires y to be passed, but the target y is None."
-        )
-    labels = check_array(y, ensure_2d=False, dtype=np.float64, input_name="y")
-    check_consistent_length(range(len(images)), labels, groups)
+def _rows_with_content(images: Images) -> Array:
+    blank = np.array([is_blank(image) for image in images])
+    count = (
+        f"{blank.sum()} of {len(images)} images are blank or show no face, such as "
+        f"row {blank.argmax()}"
+    )
     if len(images) < 2:
         raise ValueError("X holds 1 sample, but at least 2 images are needed.")
-    return labels
+    if (~blank).sum() < 2:
+        raise ValueError(
+            f"{count}, which leaves too few to fit on. If they do show faces, pass "
+            "crops, or a detector that finds them."
+        )
+    if blank.any():
+        warnings.warn(f"{count}. They are left out of fit.", UserWarning, stacklevel=5)
+    return np.flatnonzero(~blank)
+
+
+def _move_all(images: Images, windows: Array, rolls: Array) -> list[Array]:
+    return list(map(move, images, windows, rolls))
+
+
+def _last_step(estimator: Any) -> Any:
+    return _last_step(estimator[-1]) if isinstance(estimator, Pipeline) else estimator

@@ -2,9 +2,10 @@
 
 import math
 
+import cv2
 import numpy as np
 
-from skpose._pixels import crop_box, resize_grey
+from skpose._pixels import crop_box, resize_grey, with_opencv
 from skpose._typing import Array, Images, Size
 
 # Images are shrunk to this multiple of the views' size before views are cut.
@@ -31,6 +32,24 @@ def cut(image: Array, window: Array, size: Size) -> Array:
     left, top = 0.5 + x - zoom / 2, 0.5 + y - zoom / 2
     return crop_box(
         image, (left * width, top * height, zoom * width, zoom * height), size
+    )
+
+
+def move(image: Array, window: Array, roll: float) -> Array:
+    """Resample a window at the image's own size, turning the picture clockwise."""
+    sides = np.array(image.shape[1::-1])
+    middle = (sides - 1) / 2
+    to_image = cv2.getRotationMatrix2D(middle.tolist(), roll, math.exp(window[2]))
+    to_image[:, 2] += window[:2] * sides
+    return with_opencv(
+        lambda source: cv2.warpAffine(
+            source,
+            to_image,
+            sides.tolist(),
+            flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+            borderMode=cv2.BORDER_REPLICATE,
+        ),
+        image,
     )
 
 

@@ -2,6 +2,7 @@
 
 from skpose.features._contourlet import ContourletFeatures
 from skpose.features._hog import HOGFeatures
+from skpose.features._network import NetworkFeatures
 from skpose.features._pixel import LoGFeatures, PixelFeatures
 from skpose.features._wavelet import WaveletFeatures
 
@@ -9,6 +10,7 @@ __all__ = [
     "ContourletFeatures",
     "HOGFeatures",
     "LoGFeatures",
+    "NetworkFeatures",
     "PixelFeatures",
     "WaveletFeatures",
 ]

@@ -1,63 +1,74 @@
 """Whole frames in, head crops out."""
 
-import os
 from collections.abc import Sequence
-from functools import partial
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any, Self
 
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.base import TransformerMixin
 from sklearn.utils import Bunch, Tags
 from sklearn.utils.validation import check_is_fitted
 
-from skpose._intake import check_size, is_rows
+from skpose._intake import ImageEstimator, check_size, is_rows
+from skpose._migration import Migrating
+from skpose._networks import Face, framed_boxes
 from skpose._pixels import crop_box
-from skpose._sklearn import Interval, StrOptions, check_feature_names_in, fit_context
+from skpose._sklearn import (
+    HasMethods,
+    Interval,
+    StrOptions,
+    check_feature_names_in,
+    fit_context,
+)
 from skpose._typing import Array, Images, Size
-from skpose.head._base import HeadSearch
 from skpose.head._boxes import fit_boxes
-from skpose.head._cascades import FRONTAL
-from skpose.head._frame import Frame, rotation
+from skpose.head._finding import check_detector, find_faces
+from skpose.head._frame import Frame
 from skpose.head._grabcut import segment_around, segment_central
-from skpose.head._outline import find_outline
-from skpose.head._placement import place_head
+from skpose.head._pretrained import one_row_per_image
 
-# A head's box, and how far its centre lies below that of the skull, in skull radii.
-_HEAD_SIDES = np.array([2.0, 2.7])
-_HEAD_DROP = 0.35
-# The skull's radius, and its centre's height above the face's, in sides of the face.
-_SKULL_RADIUS = 0.56
-_SKULL_RISE = 0.2
-# A face smaller than this cannot overrule an outline, so it is not looked for.
-_MIN_RIVAL_SIZE = 0.16
+# Both are framings, as skpose._networks._framing defines them.
+_FRAMINGS = {
+    # The head lies behind its face. A robust linear fit to the outlines of the heads of
+    # Pointing'04, hair included.
+    "head": np.array(
+        [
+            [0, -0.107, 0.12, 0.42],
+            [0.317, 0, 0, 0],
+            [0, 0.467, 0, 0],
+            [0, 0.17, 0.145, 0.145],
+        ]
+    ),
+    # The eyes, nose and mouth lie in front of the middle of a turned face's box. The
+    # amount was chosen on held-out people of Pointing'04.
+    "face": -0.2 * np.array([[0, 0, 0, 0], [1, 0, 0, 0], [0, 1, 0, 0], [0, 0, 0, 0]]),
+}
 
 
-class HeadCropper(HeadSearch):
-    """Find the largest head in each frame and crop it.
+class HeadCropper(Migrating, TransformerMixin, ImageEstimator):
+    """Find the largest face in each frame, and crop its head.
 
-    Against a plain backdrop a head is found in any pose, by its outline. Elsewhere
-    frontal and profile cascades find it. A frame without a head gives its central
-    part, and :meth:`find_heads` tells which those are. See :ref:`ellipsoid`.
+    A frame without a face gives a blank crop, all zeros, and :meth:`find_heads` tells
+    which those are. See :ref:`pose-pipeline`.
 
     Parameters
     ----------
+    detector : object, default=None
+        What finds the faces: any object with a ``detect`` like that of
+        :class:`FaceDetector`. None is ``FaceDetector()``. Another detector's boxes are
+        taken as they are, so it may find faces that skpose's networks cannot see.
     size : (height, width), default=(128, 128)
         Size of the crops.
     scale : float, default=1.4
-        Side of a square crop, in multiples of the height of the head.
+        Side of a square crop, in multiples of the height of the head or face.
+    around : {"head", "face"}, default="head"
+        Centre the crop on the whole head, hair included, or on the eyes, nose and
+        mouth. Poses are read better from the second.
     locate : {"auto", "grabcut"}, default="auto"
-        "grabcut" is the ellipsoid paper's method, for heads near the middle: GrabCut
-        from the central rectangle, again from a box round the skin, and the convex
-        hull.
-    min_size : float, default=0.08
-        Smallest face to look for, as a share of the shorter side of the frame. Each
-        halving makes a frame without a face about three times slower.
-    max_roll : float, default=30
-        Largest roll to look for, in degrees.
-    cascade : str or path, default="haarcascade_frontalface_alt.xml"
-        A frontal face cascade: one that ships with OpenCV, or a file.
+        "auto" uses the detector. "grabcut" is the ellipsoid paper's method, for heads
+        near the middle: GrabCut from a box round the central skin, and the convex hull.
     grabcut_size : int or None, default=48
         Shorter side of the image that GrabCut sees. None keeps the full size.
     image_shape : tuple of int, default=None
@@ -69,8 +80,8 @@ class HeadCropper(HeadSearch):
 
     Attributes
     ----------
-    cascade_ : str
-        The cascade's name, or its absolute path.
+    crop_shape_ : tuple of int
+        Shape of one crop of the first frame seen in ``fit``.
 
     See Also
     --------
@@ -84,45 +95,46 @@ class HeadCropper(HeadSearch):
     >>> cropper = HeadCropper(size=(64, 64)).fit(frames)
     >>> cropper.transform(frames).shape
     (3, 64, 64, 3)
-    >>> cropper.find_heads(frames).found
-    array([ True,  True,  True])
+    >>> cropper.find_heads([frames[0], 0 * frames[0]]).found
+    array([ True, False])
     """
 
     _parameter_constraints = {
-        **HeadSearch._parameter_constraints,
+        **ImageEstimator._parameter_constraints,
+        "detector": [HasMethods("detect"), None],
         "size": ["array-like"],
         "scale": [Interval(Real, 0, None, closed="neither")],
+        "around": [StrOptions(set(_FRAMINGS))],
         "locate": [StrOptions({"auto", "grabcut"})],
+        "grabcut_size": [Interval(Integral, 16, None, closed="left"), None],
     }
 
     def __init__(
         self,
         *,
+        detector: Any = None,
         size: Size = (128, 128),
         scale: float = 1.4,
+        around: str = "head",
         locate: str = "auto",
-        min_size: float = 0.08,
-        max_roll: float = 30,
-        cascade: str | os.PathLike[str] = FRONTAL,
         grabcut_size: int | None = 48,
         image_shape: Sequence[int] | None = None,
         n_jobs: int | None = None,
         verbose: int = 0,
     ) -> None:
+        self.detector = detector
         self.size = size
         self.scale = scale
+        self.around = around
         self.locate = locate
-        self.min_size = min_size
-        self.max_roll = max_roll
-        self.cascade = cascade
         self.grabcut_size = grabcut_size
         self.image_shape = image_shape
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    @fit_context(prefer_skip_nested_validation=True)
+    @fit_context(prefer_skip_nested_validation=False)
     def fit(self, X: Any, y: ArrayLike | None = None) -> Self:
-        """Check the images, the parameters and the cascade.
+        """Check the images and the parameters. Nothing is learnt from the pixels.
 
         Parameters
         ----------
@@ -136,7 +148,9 @@ class HeadCropper(HeadSearch):
         self : object
             The fitted cropper.
         """
-        self._crop_shape = (*check_size(self.size), *self._fit(X)[0].shape[2:])
+        images = self._validate_images(X, reset=True)
+        check_detector(self.detector)
+        self.crop_shape_ = (*check_size(self.size), *images[0].shape[2:])
         return self
 
     def transform(self, X: Any) -> Images:
@@ -152,7 +166,9 @@ class HeadCropper(HeadSearch):
         crops : ndarray or list
             A stack, a list or rows, as ``X`` was, with its dtype and channels.
         """
-        crops = self._search(self._crop, X)
+        check_is_fitted(self, "crop_shape_")
+        images = self._validate_images(X, reset=False)
+        crops = self._map_images(self._crop, images, self._find(images))
         return crops.reshape(len(crops), -1) if is_rows(X) else crops
 
     def find_heads(self, X: Any, *, masks: bool = False) -> Bunch:
@@ -168,17 +184,23 @@ class HeadCropper(HeadSearch):
         Returns
         -------
         heads : :class:`~sklearn.utils.Bunch`
-            ``found``, of shape (n,). ``boxes``, of shape (n, 4): each head, hair
-            included, as ``(x, y, width, height)``, or the central crop if none was
-            found. If asked for, ``masks``: a list with each head's convex hull as a
-            boolean image of its frame's size.
+            ``found``, of shape (n,). ``boxes``, of shape (n, 4): each head or face, as
+            ``around`` says, as ``(x, y, width, height)``; or the middle of the frame if
+            none was found. If asked for, ``masks``: a list with each head's convex hull
+            as a boolean image of its frame's size.
         """
-        heads = self._search(partial(self._find_all, masks=masks), X)
-        boxes, found, head_masks = zip(*heads, strict=True)
-        result = Bunch(boxes=np.array(boxes), found=np.array(found))
+        check_is_fitted(self, "crop_shape_")
+        images = self._validate_images(X, reset=False)
+        heads = Bunch(boxes=self._find(images))
         if masks:
-            result.masks = list(head_masks)
-        return result
+            boxes = heads.boxes if self.around == "head" else self._find(images, "head")
+            heads.masks = self._map_images(self._segment, images, boxes)
+        heads.found = ~np.isnan(heads.boxes[:, 0])
+        for index in np.flatnonzero(~heads.found):
+            frame, sides = np.array(images[index].shape[1::-1]), self.crop_shape_[1::-1]
+            sides = np.multiply(sides, min(frame / sides) / self.scale)
+            heads.boxes[index] = np.r_[(frame - sides) / 2, sides]
+        return heads
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> Array:
         """Name the pixels of a flattened crop.
@@ -193,64 +215,65 @@ class HeadCropper(HeadSearch):
         names : ndarray of str objects
             One name per column of the output for rows.
         """
-        check_is_fitted(self, "cascade_")
+        check_is_fitted(self, "crop_shape_")
         check_feature_names_in(self, input_features, generate_names=False)
-        pattern = "head_r{}_c{}" + "_channel{}" * (len(self._crop_shape) == 3)
+        pattern = "head_r{}_c{}" + "_channel{}" * (len(self.crop_shape_) == 3)
         return np.array(
-            [pattern.format(*i) for i in np.ndindex(self._crop_shape)], object
+            [pattern.format(*i) for i in np.ndindex(self.crop_shape_)], object
         )
 
-    def _crop(self, images: Images) -> Images:
-        size = self._crop_shape[0], self._crop_shape[1]
+    def _find(self, images: Images, around: str | None = None) -> Array:
+        """Return the box of each frame's head or face, or NaN."""
+        if self.locate == "grabcut":
+            return self._map_images(self._central_boxes, images, max_chunk=8)
+        table, faces = find_faces(self.detector, images, self._map_images, limit=1)
+        boxes = framed_boxes(_FRAMINGS[around or self.around], faces)
+        return one_row_per_image(boxes, table.image_index, len(images))
+
+    def _crop_faces(self, images: Images, faces: Sequence[Face]) -> Images:
+        """Crop faces that were found elsewhere, one in each image."""
+        return self._crop(images, framed_boxes(_FRAMINGS[self.around], faces))
+
+    def _crop(self, images: Images, boxes: Array) -> Images:
+        size = self.crop_shape_[0], self.crop_shape_[1]
         crops = [
-            crop_box(image, fit_boxes(box, size, self.scale), size)
-            for image, (box, _, _) in zip(images, self._find_all(images), strict=True)
+            np.zeros(size + image.shape[2:], image.dtype)
+            if np.isnan(box[0])
+            else crop_box(image, box, size)
+            for image, box in zip(
+                images, fit_boxes(boxes, size, self.scale), strict=True
+            )
         ]
         return crops if isinstance(images, list) else np.stack(crops)
 
-    def _find_all(self, images: Images, masks: bool = False) -> list[Any]:
-        return [self._find(Frame(image), masks) for image in images]
+    def _central_boxes(self, images: Images) -> Array:
+        hulls = (segment_central(Frame(image), self.grabcut_size) for image in images)
+        return np.array(
+            [
+                np.full(4, np.nan)
+                if hull is None
+                else np.r_[hull.min(axis=0), np.ptp(hull, axis=0) + 1]
+                for hull in hulls
+            ]
+        )
 
-    def _find(self, frame: Frame, with_mask: bool) -> tuple[Array, bool, Array | None]:
-        hull = box = None
+    def _segment(self, images: Images, boxes: Array) -> list[Array]:
+        masks = []
+        for image, box in zip(images, boxes, strict=True):
+            mask = np.zeros(image.shape[:2], np.uint8)
+            if not np.isnan(box[0]):
+                hull = self._hull(Frame(image), box)
+                cv2.fillConvexPoly(mask, np.rint(hull).astype(np.int32), 1)
+            masks.append(mask.view(bool))
+        return masks
+
+    def _hull(self, frame: Frame, box: Array) -> Any:
         if self.locate == "grabcut":
-            if (hull := segment_central(frame, self.grabcut_size)) is not None:
-                box = np.r_[hull.min(axis=0), np.ptp(hull, axis=0) + 1]
-        elif skull := self._find_skull(frame):
-            center, radius = skull[0] + (0, _HEAD_DROP * skull[1]), skull[1]
-            box = np.r_[center - radius * _HEAD_SIDES / 2, radius * _HEAD_SIDES]
-            if with_mask:
-                side = self.grabcut_size or max(round(1.5 * box[3]), 16)
-                hull = segment_around(frame, center, box[3], side)
-        mask = _fill(hull, frame.size) if with_mask else None
-        if box is None:
-            sides = np.array(self._crop_shape[1::-1], float)
-            sides *= min(frame.size[::-1] / sides) / self.scale
-            return np.r_[frame.center - sides / 2, sides], False, mask
-        return box, True, mask
-
-    def _find_skull(self, frame: Frame) -> tuple[Array, float] | None:
-        """Return the centre and radius of the circle that fits the top of the head."""
-        outline = find_outline(frame)
-        face = None
-        if not (outline and outline.sure):
-            face = self._find_face(frame, None, _MIN_RIVAL_SIZE if outline else 0)
-        if outline and not (face and face.sure and not face.belongs_to(outline)):
-            return outline.center, outline.radius
-        if face is None:
-            return None
-        head, _ = place_head(frame, face, None)
-        rise = rotation(face.roll) @ (0, _SKULL_RISE * face.side)
-        return head.center - rise, _SKULL_RADIUS * face.side
+            return segment_central(frame, self.grabcut_size)
+        side = self.grabcut_size or max(round(1.5 * box[3]), 16)
+        return segment_around(frame, box[:2] + box[2:] / 2, box[3], side)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
-
-
-def _fill(hull: Array | None, size: Size) -> Array:
-    mask = np.zeros(size, np.uint8)
-    if hull is not None:
-        cv2.fillConvexPoly(mask, np.rint(hull).astype(np.int32), 1)
-    return mask.view(bool)

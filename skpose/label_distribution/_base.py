@@ -8,8 +8,14 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from skpose._sklearn import Interval
-from skpose._subspace import label_residuals, principal_subspace, project
+from skpose._labels import thinned_rows
+from skpose._sklearn import Interval, check_sample_weight
+from skpose._subspace import (
+    MAX_SUBSPACE_SAMPLES,
+    label_residuals,
+    principal_subspace,
+    project,
+)
 from skpose._typing import Array
 from skpose.label_distribution._kernel_ridge import KernelModel, fit_kernel_ridge
 
@@ -34,28 +40,48 @@ class LabelDistribution(BaseEstimator):
     n_components: int
     max_exact: int
 
-    def _fit_subspace(self, X: Array) -> Array:
+    def _fit_subspace(self, X: Array, weights: Array) -> Array:
         """Learn the principal subspace, and return ``X`` in it, at unit scale."""
-        self._mean, basis = principal_subspace(X, self.n_components)
+        sample = X[thinned_rows(weights, MAX_SUBSPACE_SAMPLES)]
+        self._mean, basis = principal_subspace(sample, self.n_components)
         Z = project(X, self._mean, basis)
-        unit = np.abs(Z).max() or 1
+        unit = np.ptp(Z, axis=0).max() or 1
         self._basis = basis / unit
         return Z / unit
 
-    def _fit_model(self, Z: Array, positions: Array, targets: Array) -> KernelModel:
+    def _fit_model(
+        self, Z: Array, positions: Array, targets: Array, weights: Array
+    ) -> KernelModel:
         """``positions`` holds the labels in units of their soft labels' width."""
+        shares = (weights / weights.sum()).astype(Z.dtype)
         # Directions in which samples with the same label differ count for less.
-        residuals = label_residuals(Z, positions / 2)
+        residuals = label_residuals(Z, positions / 2, weights)
+        residuals *= np.sqrt(shares[:, None])
         variances, axes = np.linalg.eigh((residuals.T @ residuals).astype(np.float64))
-        metric = (axes / np.sqrt(variances + variances.mean() + 1e-6)).astype(Z.dtype)
-        mean_squared_distance = 2 * (Z @ metric).var(axis=0, dtype=np.float64).sum()
+        metric = (axes / np.sqrt(variances + variances.mean() + 1e-9)).astype(Z.dtype)
+        points = (Z - shares @ Z) @ metric
+        mean_squared_distance = 2 * shares @ np.einsum("ij,ij->i", points, points)
         metric *= np.sqrt(2 * self.gamma / max(mean_squared_distance, 1e-6))
-        return fit_kernel_ridge(Z, targets, metric, self.alpha, self.max_exact)
+        return fit_kernel_ridge(Z, targets, weights, metric, self.alpha, self.max_exact)
 
-    def _embed(self, X: ArrayLike) -> Array:
-        check_is_fitted(self, "_model")
-        features = validate_data(self, X, dtype=FLOATS, reset=False)
-        return project(features, self._mean, self._basis)
+    def _check_features(self, X: ArrayLike) -> Array:
+        check_is_fitted(self)
+        return validate_data(self, X, dtype=FLOATS, reset=False)
+
+    def _embed(self, X: Array) -> Array:
+        return project(X, self._mean, self._basis)
+
+
+def check_weights(sample_weight: ArrayLike | None, X: Array) -> tuple[Array, Any]:
+    """Return the weights above 0, and an index of their rows."""
+    weights = check_sample_weight(
+        sample_weight, X, dtype=np.float64, ensure_non_negative=True
+    )
+    if not weights.any():
+        raise ValueError("Every sample_weight is zero. Give some samples a weight.")
+    # A slice, where it will do, spares a copy of X.
+    rows = slice(None) if weights.all() else weights > 0
+    return weights[rows], rows
 
 
 def soft_labels(positions: Array, grid: Array, dtype: Any) -> Array:
@@ -64,7 +90,7 @@ def soft_labels(positions: Array, grid: Array, dtype: Any) -> Array:
     return np.exp(-np.minimum(distances**2, 40) / 2)
 
 
-def to_distribution(scores: Array) -> Array:
+def to_distribution(scores: Array, likelihood: Any = 1) -> Array:
     """Normalise the last axis. Squaring mutes the ripples that ridge leaves."""
-    weights = np.maximum(scores, 0, dtype=np.float64) ** 2 + 1e-12
+    weights = (np.maximum(scores, 0, dtype=np.float64) ** 2 + 1e-12) * likelihood
     return weights / weights.sum(axis=-1, keepdims=True)

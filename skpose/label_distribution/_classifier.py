@@ -14,6 +14,7 @@ from skpose._typing import Array
 from skpose.label_distribution._base import (
     FLOATS,
     LabelDistribution,
+    check_weights,
     soft_labels,
     to_distribution,
 )
@@ -77,7 +78,9 @@ class LabelDistributionClassifier(ClassifierMixin, LabelDistribution):
         self.max_exact = max_exact
 
     @fit_context(prefer_skip_nested_validation=True)
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+    def fit(
+        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> Self:
         """Learn to predict the soft labels.
 
         Parameters
@@ -86,6 +89,8 @@ class LabelDistributionClassifier(ClassifierMixin, LabelDistribution):
             Features.
         y : array-like of shape (n_samples,)
             Classes: whole numbers or strings.
+        sample_weight : array-like of shape (n_samples,), default=None
+            How much each sample counts; 2 is like a sample that is there twice.
 
         Returns
         -------
@@ -94,14 +99,16 @@ class LabelDistributionClassifier(ClassifierMixin, LabelDistribution):
         """
         features, labels = validate_data(self, X, y, dtype=FLOATS)
         check_classification_targets(labels)
+        weights, rows = check_weights(sample_weight, features)
+        features, labels = features[rows], labels[rows]
         self.classes_, codes = np.unique(labels, return_inverse=True)
         grid = _UNRELATED * np.arange(len(self.classes_), dtype=np.float64)
         if len(grid) > 1 and isinstance(self.classes_[0], Real):
             grid = self.classes_.astype(np.float64)
             grid /= self.label_width * np.median(np.diff(grid))
-        Z = self._fit_subspace(features)
+        Z = self._fit_subspace(features, weights)
         targets = soft_labels(grid[codes], grid, Z.dtype)
-        self._model = self._fit_model(Z, grid[codes, None], targets)
+        self._model = self._fit_model(Z, grid[codes, None], targets, weights)
         return self
 
     def predict_proba(self, X: ArrayLike) -> Array:
@@ -117,7 +124,7 @@ class LabelDistributionClassifier(ClassifierMixin, LabelDistribution):
         distribution : ndarray of shape (n_samples, n_classes)
             Rows sum to 1. They are not calibrated probabilities.
         """
-        Z = self._embed(X)
+        Z = self._embed(self._check_features(X))
         return to_distribution(self._model.predict(Z)[0])
 
     def predict(self, X: ArrayLike) -> Array:

@@ -1,15 +1,19 @@
-"""Gaussian kernel ridge regression, exact or low-rank."""
+"""Gaussian kernel ridge regression, exact or low-rank.
+
+scikit-learn's ``KernelRidge`` and ``Nystroem`` give the same. The benchmark section
+``solvers`` shows what these few lines save in time and memory.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
+from sklearn.utils import gen_batches
 
-from skpose._subspace import blocks, gaussian_kernel, spread_indices
+from skpose._labels import thinned_rows
+from skpose._subspace import gaussian_kernel
 from skpose._threads import one_blas_thread
 from skpose._typing import Array
-
-_BLOCK_ROWS = 256
 
 
 class KernelModel(NamedTuple):
@@ -28,7 +32,7 @@ class KernelModel(NamedTuple):
     def predict(self, Z: Array) -> tuple[Array, Array]:
         """Return the outputs, and each row's similarity to its nearest centre."""
         outputs, nearest = [], []
-        for rows in blocks(len(Z), _BLOCK_ROWS):
+        for rows in gen_batches(len(Z), 256):
             points = (Z[rows] - self.origin) @ self.metric
             kernel = gaussian_kernel(points, self.centers, self.center_norms)
             outputs.append(kernel @ self.weights + self.intercept)
@@ -37,41 +41,48 @@ class KernelModel(NamedTuple):
 
 
 def fit_kernel_ridge(
-    Z: Array, targets: Array, metric: Array, alpha: float, max_exact: int
+    Z: Array,
+    targets: Array,
+    weights: Array,
+    metric: Array,
+    alpha: float,
+    max_exact: int,
 ) -> KernelModel:
     """Solve exactly up to ``max_exact`` samples, and beyond that in linear time."""
-    origin = Z.mean(axis=0, dtype=np.float64).astype(Z.dtype)
+    origin = np.average(Z, axis=0, weights=weights).astype(Z.dtype)
     Z = (Z - origin) @ metric
-    intercept = targets.mean(axis=0)
+    intercept = np.average(targets, axis=0, weights=weights).astype(Z.dtype)
     targets = targets - intercept
     if len(Z) <= max_exact:
         centers, system, right = Z, gaussian_kernel(Z, Z.copy()), targets
         # float32 kernels carry rounding errors that a tiny ridge would not outweigh.
-        system.flat[:: len(Z) + 1] += max(alpha, 10 * len(Z) * np.finfo(Z.dtype).eps)
+        least = 10 * len(Z) * np.finfo(Z.dtype).eps
+        system.flat[:: len(Z) + 1] += (alpha / weights).clip(least, 1e12)
     else:
-        centers = Z[spread_indices(len(Z), max(max_exact // 2, 1))]
-        system, right = _normal_equations(Z, targets, centers, alpha)
+        centers = Z[thinned_rows(weights, max(max_exact // 2, 1))]
+        system, right = _normal_equations(Z, targets, weights, centers, alpha)
     # SciPy has its own BLAS threads, which would fight NumPy's for the cores.
     with one_blas_thread:
         factor = cho_factor(system.T, overwrite_a=True, check_finite=False)
-        weights = cho_solve(factor, right, check_finite=False)
+        solution = cho_solve(factor, right, check_finite=False)
     norms = np.einsum("ij,ij->i", centers, centers)
     return KernelModel(
-        origin, metric, centers, norms, weights.astype(Z.dtype), intercept
+        origin, metric, centers, norms, solution.astype(Z.dtype), intercept
     )
 
 
 def _normal_equations(
-    Z: Array, targets: Array, centers: Array, alpha: float
+    Z: Array, targets: Array, weights: Array, centers: Array, alpha: float
 ) -> tuple[Array, Array]:
-    """The Nystroem form: (K_nm^T K_nm + alpha K_mm) w = K_nm^T t, summed in blocks."""
+    """The Nyström form: (K_nm^T W K_nm + alpha K_mm) w = K_nm^T W t, in blocks."""
     wide_centers = centers.astype(np.float64)
     system = alpha * gaussian_kernel(wide_centers, wide_centers)
     right = np.zeros((len(centers), targets.shape[1]))
-    for rows in blocks(len(Z)):
+    for rows in gen_batches(len(Z), 2048):
+        roots = np.sqrt(weights[rows, None])
         # Squaring the kernel squares its condition number, which float32 cannot hold.
-        kernel = gaussian_kernel(Z[rows], centers).astype(np.float64)
+        kernel = np.multiply(gaussian_kernel(Z[rows], centers), roots, dtype=np.float64)
         system += kernel.T @ kernel
-        right += kernel.T @ targets[rows]
+        right += kernel.T @ (roots * targets[rows])
     system.flat[:: len(centers) + 1] += 1e-10 * np.trace(system) / len(centers)
     return system, right

@@ -1,48 +1,59 @@
 """Angles and intervals from a predicted distribution."""
 
-from numbers import Real
-from typing import Any, NamedTuple, Self
+from numbers import Integral, Real
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import MultiOutputMixin, RegressorMixin
-from sklearn.utils.validation import check_array, check_consistent_length, validate_data
+from sklearn.utils.validation import check_consistent_length, validate_data
 
-from skpose._labels import encode_labels, inner_folds
+from skpose._labels import (
+    Circles,
+    balanced_weights,
+    check_angles,
+    inner_folds,
+    subsample,
+    thinned_rows,
+)
+from skpose._migration import Migrating
 from skpose._sklearn import Interval, fit_context
-from skpose._subspace import look_alike_groups, spread_indices
 from skpose._typing import Array
 from skpose.label_distribution._base import (
     FLOATS,
     LabelDistribution,
+    check_weights,
     soft_labels,
     to_distribution,
 )
+from skpose.label_distribution._guide import Guide
+from skpose.label_distribution._intervals import (
+    Estimate,
+    FeatureRanges,
+    HeldOut,
+    Intervals,
+)
 from skpose.label_distribution._kernel_ridge import KernelModel
+from skpose.label_distribution._people import stand_in_for_people
 
 _GRID_POINTS = 48
 # The grid passes the labels by this many widths, or the ends would be pulled inwards.
 _GRID_MARGIN = 2
 _MAX_CALIBRATION_TRAIN = 1500
-_ENOUGH_HELD_OUT = 5000
-# Intervals start to open for samples less familiar than all but this share of held-out
-# ones, and span the whole range once familiarity is this much lower again.
-_UNFAMILIAR_SHARE = 0.05
-_FULL_SHORTFALL = 0.3
+_MAX_CALIBRATION_TEST = 5000
+_MAX_GUIDE_TRAIN = 600
 
 
-class _Estimate(NamedTuple):
-    median: Array  # (n_samples, n_angles)
-    spread: Array  # (n_samples, n_angles), the mean distance from the median
-    familiarity: Array  # (n_samples, 2): highest score, likeness of the nearest sample
-
-
-class LabelDistributionRegressor(MultiOutputMixin, RegressorMixin, LabelDistribution):
+class LabelDistributionRegressor(
+    Migrating, MultiOutputMixin, RegressorMixin, LabelDistribution
+):
     """Predict a distribution over each angle, and answer with its median.
 
     Each label becomes a Gaussian over a grid, which kernel ridge learns to predict.
     Unlike plain regression, a face that resembles both profiles is not called
-    frontal. Intervals are calibrated on held-out people. See :ref:`pose-pipeline`.
+    frontal. A feature that follows an angle closely gives a first guess, so that few
+    labels are needed. Crowded poses are weighted down, and intervals are calibrated on
+    held-out people. See :ref:`pose-pipeline`.
 
     Parameters
     ----------
@@ -60,15 +71,23 @@ class LabelDistributionRegressor(MultiOutputMixin, RegressorMixin, LabelDistribu
         Beyond this many samples the kernel is expanded on half as many centres, so
         that time and memory grow linearly.
     coverage : float, default=0.9
-        Share of new people's angles that the intervals should hold.
+        Share of a new person's angles that the intervals should hold. They allow for
+        people who are harder than most, so on average they hold a little more.
     cv : int, splitter or iterable of splits, default=5
         Folds that calibrate the intervals. An integer means ``GroupKFold`` over
-        ``groups``, or without them over clusters of samples that look alike.
+        ``groups``. Without them, or if they have only a few samples each, the folds
+        are clusters of samples that look alike.
 
     Attributes
     ----------
     grid_ : ndarray of shape (n_values,) or (n_angles, n_values)
-        The angles over which ``predict_distribution`` is given.
+        The angles over which ``predict_distribution`` is given. It rises steadily,
+        even where the labels wrap round.
+
+    References
+    ----------
+    X. Geng and Y. Xia, "Head pose estimation based on multivariate label
+    distribution", CVPR 2014.
 
     Examples
     --------
@@ -86,7 +105,7 @@ class LabelDistributionRegressor(MultiOutputMixin, RegressorMixin, LabelDistribu
         "cv": ["cv_object"],
     }
     __metadata_request__fit = {"groups": True}
-    __metadata_request__predict = {"return_interval": True}
+    __metadata_request__predict = {"return_interval": True, "return_distribution": True}
 
     def __init__(
         self,
@@ -108,7 +127,13 @@ class LabelDistributionRegressor(MultiOutputMixin, RegressorMixin, LabelDistribu
         self.cv = cv
 
     @fit_context(prefer_skip_nested_validation=True)
-    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        groups: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
         """Learn to predict the soft labels, and calibrate the intervals.
 
         Parameters
@@ -116,50 +141,42 @@ class LabelDistributionRegressor(MultiOutputMixin, RegressorMixin, LabelDistribu
         X : array-like of shape (n_samples, n_features)
             Features.
         y : array-like of shape (n_samples,) or (n_samples, n_angles)
-            Angles, on a grid or not, in any unit.
+            Angles in degrees or radians, on a grid or not. They may wrap round, as
+            from 359 to 0.
         groups : array-like of shape (n_samples,), default=None
             The person in each sample. It affects only the intervals.
+        sample_weight : array-like of shape (n_samples,), default=None
+            How much each sample counts; 2 is like a sample that is there twice.
 
         Returns
         -------
         self : object
             The fitted regressor.
         """
-        features, labels = validate_data(
-            self, X, y, dtype=FLOATS, multi_output=True, ensure_min_samples=2
-        )
-        check_consistent_length(features, groups)
-        labels = check_array(labels, ensure_2d=False, dtype=np.float64, input_name="y")
+        features = validate_data(self, X, dtype=FLOATS, ensure_min_samples=2)
+        labels = check_angles(y, self)
+        check_consistent_length(features, labels, groups)
+        weights, rows = check_weights(sample_weight, features)
         self._angle_shape = labels.shape[1:]
-        angles = labels.reshape(len(labels), -1)
-        self._low, self._high = angles.min(axis=0), angles.max(axis=0)
-        widths = self.label_width * np.where(
-            self._high > self._low, angles.std(axis=0), 1
+        self._circles = Circles.of(labels[rows])
+        angles = self._circles.unwrap(labels.reshape(len(labels), -1))
+        weights = balanced_weights(angles[rows], weights)
+        folds = self._folds(features, angles, groups, rows, weights)
+        features, angles = features[rows], angles[rows]
+        self._fit_grids(angles, weights)
+        Z = self._fit_subspace(features, weights)
+        self._intervals = self._calibrate(features, Z, angles, weights, folds)
+        self._guide, self._model, self._ranges = self._fit_parts(
+            features, Z, angles, weights
         )
-        self._widths = widths
-        margins = _GRID_MARGIN * widths
-        self._grids = np.linspace(
-            self._low - margins, self._high + margins, _GRID_POINTS
-        ).T
-        self.grid_ = self._grids.reshape(*self._angle_shape, -1)
-
-        Z = self._fit_subspace(features)
-        targets = np.hstack(
-            [
-                soft_labels(column / width, grid / width, Z.dtype)
-                for column, grid, width in zip(
-                    angles.T, self._grids, widths, strict=True
-                )
-            ]
-        )
-        if groups is None or not encode_labels(groups).any():  # or only one person
-            groups = look_alike_groups(features, angles)
-        folds = inner_folds(self.cv, Z, angles, groups)
-        self._calibrate(Z, targets, angles, folds)
-        self._model = self._fit_model(Z, angles / widths, targets)
         return self
 
-    def predict(self, X: ArrayLike, return_interval: bool = False) -> Any:
+    def predict(
+        self,
+        X: ArrayLike,
+        return_interval: bool = False,
+        return_distribution: bool = False,
+    ) -> Any:
         """Predict the angles, which stay within the range seen in ``fit``.
 
         Parameters
@@ -168,21 +185,36 @@ class LabelDistributionRegressor(MultiOutputMixin, RegressorMixin, LabelDistribu
             Features.
         return_interval : bool, default=False
             Also return bounds. For a sample unlike the training set, they open up
-            to the whole range.
+            to the whole range, and for one at an end of the range, beyond it.
+        return_distribution : bool, default=False
+            Also return what :meth:`predict_distribution` does. Unlike that method,
+            this argument passes through a ``Pipeline``.
 
         Returns
         -------
         angles : ndarray of shape (n_samples,) or (n_samples, n_angles)
             The median of each distribution.
         bounds : ndarray of shape (n_samples, 2) or (n_samples, n_angles, 2)
-            (low, high) on the last axis. Only if ``return_interval`` is True.
+            (low, high) on the last axis. They always enclose the answer, so round an
+            answer of 359 they may be 350 and 368. Only with ``return_interval``.
+        distribution : ndarray of shape (n_samples[, n_angles], n_values)
+            Only with ``return_distribution``.
         """
-        Z = self._embed(X)
-        estimate = self._estimate(self._model, Z)
-        angles = estimate.median.reshape(-1, *self._angle_shape)
-        if not return_interval:
-            return angles
-        return angles, self._bounds(estimate).reshape(*angles.shape, 2)
+        features = self._check_features(X)
+        estimate = self._estimate(
+            self._guide, self._model, features, self._embed(features)
+        )
+        angles = self._circles.wrap(estimate.median)
+        shape = len(angles), *self._angle_shape
+        results = [angles.reshape(shape)]
+        if return_interval:
+            familiarity = np.c_[estimate.familiarity, self._ranges.plainness(features)]
+            bounds = self._intervals.bounds(estimate, familiarity, self._widths)
+            bounds += (angles - estimate.median)[..., None]
+            results.append(bounds.reshape(*shape, 2))
+        if return_distribution:
+            results.append(estimate.distribution.reshape(*shape, -1))
+        return tuple(results) if len(results) > 1 else results[0]
 
     def predict_distribution(self, X: ArrayLike) -> Array:
         """Predict each angle's distribution over ``grid_``.
@@ -197,51 +229,115 @@ class LabelDistributionRegressor(MultiOutputMixin, RegressorMixin, LabelDistribu
         distribution : ndarray of shape (n_samples[, n_angles], n_values)
             Sums to 1 along the last axis.
         """
-        Z = self._embed(X)
-        return to_distribution(self._model.predict(Z)[0].reshape(-1, *self.grid_.shape))
+        return self.predict(X, return_distribution=True)[1]
 
-    def _estimate(self, model: KernelModel, Z: Array) -> _Estimate:
-        scores, nearest = model.predict(Z)
+    def score(
+        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> float:
+        """Return the coefficient of determination, R², allowing for labels that wrap.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            Features.
+        y : array-like of shape (n_samples,) or (n_samples, n_angles)
+            True angles.
+        sample_weight : array-like of shape (n_samples,), default=None
+            Weight of each sample.
+
+        Returns
+        -------
+        score : float
+            1 is perfect. It is the mean over the angles.
+        """
+        predicted = self.predict(X)
+        return self._circles.r2_score(y, predicted, sample_weight)
+
+    def _folds(
+        self, X: Array, angles: Array, groups: Any, rows: Any, weights: Array
+    ) -> list[list[Array]]:
+        """Split the ``rows`` that have weights, and number them among themselves."""
+        numbers = np.full(len(X), -1)
+        numbers[rows] = range(len(weights))
+        if isinstance(self.cv, Integral):
+            groups = None if groups is None else np.asarray(groups)[rows]
+            X, angles, numbers = X[rows], angles[rows], numbers[rows]
+            groups = stand_in_for_people(X, angles, weights, groups)
+        elif groups is None:
+            groups = stand_in_for_people(X, angles, np.ones(len(X)), None)
+        return [
+            [numbers[part][numbers[part] >= 0] for part in fold]
+            for fold in inner_folds(self.cv, X, angles, groups)
+        ]
+
+    def _fit_grids(self, angles: Array, weights: Array) -> None:
+        self._seen = low, high = np.array([angles.min(axis=0), angles.max(axis=0)])
+        centred = angles - np.average(angles, axis=0, weights=weights)
+        deviations = np.sqrt(np.average(centred**2, axis=0, weights=weights))
+        self._widths = self.label_width * np.where(high > low, deviations, 1)
+        margins = _GRID_MARGIN * self._widths
+        self._grids = np.linspace(low - margins, high + margins, _GRID_POINTS).T
+        self.grid_ = self._grids.reshape(*self._angle_shape, -1)
+
+    def _fit_parts(
+        self, X: Array, Z: Array, angles: Array, weights: Array
+    ) -> tuple[Guide, KernelModel, FeatureRanges]:
+        """The kernel learns the soft labels, and after them the guide's errors."""
+        sample, shares = subsample(np.arange(len(X)), weights, _MAX_GUIDE_TRAIN)
+        guide = Guide.fit(X[sample], angles[sample], shares, weights.sum())
+        positions = angles / self._widths
+        targets = [
+            soft_labels(column, grid, Z.dtype)
+            for column, grid in zip(
+                positions.T, self._grids / self._widths[:, None], strict=True
+            )
+        ]
+        targets.append((angles - guide.guess(X)).astype(Z.dtype))
+        model = self._fit_model(Z, positions, np.hstack(targets), weights)
+        return guide, model, FeatureRanges.of(X[sample])
+
+    def _estimate(
+        self, guide: Guide, model: KernelModel, X: Array, Z: Array
+    ) -> Estimate:
+        outputs, nearest = model.predict(Z)
+        scores, corrections = np.split(outputs, [self._grids.size], axis=1)
         scores = scores.reshape(len(Z), *self._grids.shape)
-        distribution = to_distribution(scores)
+        guess = guide.guess(X)
+        likelihood = guide.likelihood(guess + corrections, self._grids)
+        distribution = to_distribution(scores, likelihood)
         # Each value of the grid stands for a bin, filled evenly.
         below = distribution.cumsum(axis=2) - distribution
         share_of_lower_half = ((0.5 - below) / distribution).clip(0, 1)
         gaps = self._grids[:, 1] - self._grids[:, 0]
         median = self._grids[:, 0] + gaps * (share_of_lower_half.sum(axis=2) - 0.5)
-        spread = (distribution * np.abs(self._grids - median[..., None])).sum(axis=2)
+        # The kernel's doubts count in full, also where the guide overrules them.
+        distances = np.abs(self._grids - median[..., None])
+        spread = (to_distribution(scores) * distances).sum(axis=2)
         # The widths stand for noise in the labels, which no model can see.
         spread += self._widths
         familiarity = np.column_stack([scores.max(axis=2).mean(axis=1), nearest])
-        return _Estimate(median.clip(self._low, self._high), spread, familiarity)
+        guessed = np.array([guess - guide.errors, guess + guide.errors])
+        return Estimate(
+            distribution, median.clip(*self._seen), guessed, spread, familiarity
+        )
 
     def _calibrate(
-        self, Z: Array, targets: Array, angles: Array, folds: list[tuple[Array, Array]]
-    ) -> None:
-        """Find the multiple of the spread that covers the errors on held-out folds."""
-        ratios, familiarity = [], []
-        for train, test in folds:
-            if len(Z) <= self.max_exact:
-                train = train[spread_indices(len(train), _MAX_CALIBRATION_TRAIN)]
-            test = test[spread_indices(len(test), _ENOUGH_HELD_OUT)]
-            model = self._fit_model(
-                Z[train], angles[train] / self._widths, targets[train]
+        self, X: Array, Z: Array, angles: Array, weights: Array, folds: list[Any]
+    ) -> Intervals:
+        """Measure the errors on held-out folds."""
+        results = []
+        tested = thinned_rows(weights, _MAX_CALIBRATION_TEST)
+        folds = [(train, np.intersect1d(test, tested)) for train, test in folds]
+        folds = [fold for fold in folds if min(map(len, fold))]
+        # With nothing to hold out, a few training samples have to do.
+        for train, test in folds or [(tested[:20], tested[:20])]:
+            train, shares = subsample(train, weights[train], _MAX_CALIBRATION_TRAIN)
+            guide, model, ranges = self._fit_parts(
+                X[train], Z[train], angles[train], shares
             )
-            estimate = self._estimate(model, Z[test])
-            ratios.append(np.abs(estimate.median - angles[test]) / estimate.spread)
-            familiarity.append(estimate.familiarity)
-            if sum(map(len, ratios)) >= _ENOUGH_HELD_OUT:
-                break
-        self._reach = np.quantile(np.concatenate(ratios), self.coverage, axis=0)
-        self._familiar = np.quantile(
-            np.concatenate(familiarity), _UNFAMILIAR_SHARE, axis=0
-        )
-
-    def _bounds(self, estimate: _Estimate) -> Array:
-        shortfall = 1 - estimate.familiarity / np.maximum(self._familiar, 1e-6)
-        novelty = (shortfall.max(axis=1, keepdims=True) / _FULL_SHORTFALL).clip(0, 1)
-        reach = self._reach * estimate.spread + novelty * (self._high - self._low)
-        bounds = estimate.median - reach, estimate.median + reach
-        return np.stack(
-            [bound.clip(self._low, self._high) for bound in bounds], axis=-1
-        )
+            estimate = self._estimate(guide, model, X[test], Z[test])
+            errors = estimate.median - angles[test]
+            familiarity = np.c_[estimate.familiarity, ranges.plainness(X[test])]
+            results.append(HeldOut(errors, estimate.spread, familiarity))
+        turns = self._circles.turns
+        return Intervals.calibrate(results, self.coverage, self._seen, turns)

@@ -21,9 +21,9 @@ from skpose._parallel import one_opencv_thread
 from skpose._sklearn import HasMethods, Interval, validate_params
 from skpose._typing import Array
 from skpose.head import HeadPoseEstimator
-from skpose.head._estimator import check_detector, detect_boxes, read_boxes, reads_poses
+from skpose.head._finding import check_detector, detect_boxes, read_boxes, reads_poses
+from skpose.head._own_model import OwnModel
 from skpose.head._pretrained import face_table
-from skpose.video._own_model import OwnModel
 from skpose.video._tracks import Track, look_of, match
 
 # A face that is being followed may fall this far below the logit that a new one needs.
@@ -48,8 +48,9 @@ class PoseTracker:
         :class:`~skpose.head.HeadPoseEstimator`.
     detector : object, default=None
         What searches a frame: any object with a ``detect`` like that of
-        :class:`~skpose.head.FaceDetector`. None is ``FaceDetector()``. Only faces that
-        the pose network can see are followed.
+        :class:`~skpose.head.FaceDetector`. None is the detector that ``model`` was
+        trained with, or else ``FaceDetector()``. Only faces that the pose network can
+        see are followed.
     smooth : bool, default=True
         Smooth the angles with a one-euro filter.
     search_interval : float, default=0.45
@@ -103,6 +104,8 @@ class PoseTracker:
         if isinstance(model, HeadPoseEstimator):
             model, detector = None, model.detector if detector is None else detector
         self._model = None if model is None else OwnModel(model, crop_scale)
+        if detector is None and self._model is not None:
+            detector = self._model.detector
         self._detector = check_detector(detector)
         threshold = self._detector.threshold if reads_poses(self._detector) else 0.5
         self._min_logit = float(logit(threshold)) - _LENIENCE
@@ -141,7 +144,7 @@ class PoseTracker:
         seen.sort(key=lambda track: -track.face.window.side)
         table, faces = face_table([[track.face for track in seen]])
         if self._model is not None:
-            answers = self._smooth_answers(seen, self._model(image, faces))
+            answers = self._smooth_answers(seen, self._ask_model(image, faces))
             table.angles, table.bounds = answers[..., 0], answers[..., 1:]
         else:
             if self.smooth:
@@ -217,6 +220,19 @@ class PoseTracker:
             else:
                 self._tracks.append(Track(self._n_tracks, face, look, time))
                 self._n_tracks += 1
+
+    def _ask_model(self, image: Array, faces: list[Face]) -> Array:
+        """Return each angle with its low and high bound; NaN for what is not given."""
+        answers = np.full((len(faces), 3, 3), np.nan)
+        if faces and self._model is not None:
+            columns = np.dstack(self._model.predict([image] * len(faces), faces))
+            if columns.shape[1] > 3:
+                raise ValueError(
+                    f"The model predicts {columns.shape[1]} columns. Train it on yaw, "
+                    "pitch and roll, or on the first of them."
+                )
+            answers[:, : columns.shape[1]] = columns
+        return answers
 
     def _smooth_answers(self, seen: list[Track], answers: Array) -> Array:
         """Smooth a model's answers as much as the head's rotation, in any unit."""

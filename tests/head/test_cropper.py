@@ -1,11 +1,10 @@
+import cv2
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
 from skpose import HeadCropper
 from skpose.datasets import make_heads
-
-pytestmark = pytest.mark.cascade
 
 
 def centers(boxes):
@@ -65,14 +64,13 @@ def test_masks_are_repeatable_and_hold_the_face(level, locate):
 
 
 @pytest.mark.parametrize("locate", ["auto", "grabcut"])
-def test_no_head_gives_the_central_crop(locate):
+def test_no_head_gives_a_blank_crop(locate):
     ramp = np.tile(np.arange(90.0), (60, 1))
     cropper = HeadCropper(size=(60, 60), locate=locate).fit([ramp])
     heads = cropper.find_heads([0 * ramp, ramp.T[:, :9], ramp[:3, :5]], masks=True)
     assert not heads.found.any()
     assert not any(mask.any() for mask in heads.masks)
-    if locate == "auto":
-        assert_array_equal(cropper.transform([ramp])[0], ramp[:, 15:75])
+    assert_array_equal(cropper.transform([ramp.T[:, :9]])[0], np.zeros((60, 60)))
 
 
 def test_the_layout_is_kept():
@@ -82,3 +80,37 @@ def test_the_layout_is_kept():
     assert (stack.shape, stack.dtype) == ((2, 20, 30, 3), np.uint8)
     assert isinstance(cropper.transform(list(frames)), list)
     assert_array_equal(cropper.transform(frames.reshape(2, -1)), stack.reshape(2, -1))
+
+
+class Corner:
+    """A detector of the user's, which finds a face in every frame but black ones."""
+
+    def detect(self, X):
+        index = [index for index, frame in enumerate(X) if frame.any()]
+        boxes = [(10, 20, 30, 30)] * len(index)
+        return {"image_index": index, "boxes": boxes, "scores": [1] * len(index)}
+
+
+def test_another_detectors_boxes_are_taken_as_they_are():
+    frame = np.random.default_rng(0).random((80, 90))
+    cropper = HeadCropper(detector=Corner(), size=(30, 30), scale=1, around="face")
+    crops = cropper.fit_transform([frame, 0 * frame])
+    assert_array_equal(crops[0], frame[20:50, 10:40])
+    assert cropper.find_heads([frame, 0 * frame]).found.tolist() == [True, False]
+
+
+def test_the_head_lies_behind_a_turned_face():
+    frames = make_heads(1, poses=[(60, 0), (-60, 0)], crop=False, random_state=0).images
+    heads, faces = (centers(find(frames, around=a).boxes) for a in ("head", "face"))
+    assert_array_equal(np.sign(heads - faces)[:, 0], [1, -1])
+
+
+@pytest.mark.parametrize("change", ["border", "timestamp"])
+def test_a_border_or_a_timestamp_loses_no_head(pointing_frames, change):
+    frames = pointing_frames.images[::23].copy()
+    before = find(frames).found
+    if change == "border":
+        frames = np.pad(frames, [(0, 0), (16, 16), (16, 16), (0, 0)])
+    for frame in frames[: len(frames) * (change == "timestamp")]:
+        cv2.putText(frame, "2024-03-01 12:00:59", (5, 20), 0, 0.6, (255, 255, 255), 2)
+    assert find(frames).found.sum() >= before.sum() - 1

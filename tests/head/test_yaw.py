@@ -153,7 +153,7 @@ def test_cascade_files(tmp_path):
         EllipsoidYawEstimator(cascade=copy).fit(RENDERED.images)
 
 
-@pytest.mark.parametrize("cls", [EllipsoidYawEstimator, HeadCropper, HOGFeatures])
+@pytest.mark.parametrize("cls", [EllipsoidYawEstimator, HOGFeatures])
 def test_plain_opencv_5_says_what_to_install(cls, monkeypatch):
     for name in ("CascadeClassifier", "HOGDescriptor"):
         monkeypatch.delattr(cv2, name, raising=False)

@@ -9,17 +9,6 @@ from sklearn.model_selection import GroupKFold, check_cv
 
 from skpose._typing import Array
 
-ANGLE_NAMES = ("yaw", "pitch", "roll")
-
-
-def angle_columns(y: Any) -> list[int]:
-    """Return which of yaw, pitch and roll each column is: by name, or else by place."""
-    names = y.columns if hasattr(y, "columns") else [getattr(y, "name", "")]
-    names = [str(name).lower() for name in names]
-    if set(names) <= set(ANGLE_NAMES):
-        return [ANGLE_NAMES.index(name) for name in names]
-    return list(range(min(np.shape(y)[1], 3))) if np.ndim(y) == 2 else [0]
-
 
 def encode_labels(y: ArrayLike) -> Array:
     """Number the distinct values of a 1-D ``y``, or the distinct rows of a 2-D one."""

@@ -1,0 +1,107 @@
+"""Open estimators that version 0.1.0 saved.
+
+Each function takes the attributes of such an estimator and makes them today's. The
+estimators import this module, so it imports them only when a file is loaded.
+"""
+
+from typing import Any
+
+import numpy as np
+from sklearn.pipeline import Pipeline
+
+State = dict[str, Any]
+
+
+class Migrating:
+    """Mixin of the estimators whose attributes have changed since a release."""
+
+    def __setstate__(self, state: State) -> None:
+        for cls in type(self).__mro__:
+            if cls.__module__.startswith("skpose.") and cls.__name__ in _MIGRATIONS:
+                old_attribute, migrate = _MIGRATIONS[cls.__name__]
+                if old_attribute in state:
+                    migrate(state)
+        super().__setstate__(state)  # type: ignore[misc]
+
+
+def _label_distribution_regressor(state: State) -> None:
+    """Add a guide that says nothing, and intervals that stay within the labels."""
+    from skpose.label_distribution._guide import Guide
+    from skpose.label_distribution._intervals import FeatureRanges, Intervals
+
+    seen = state["_seen"] = np.array([state.pop("_low"), state.pop("_high")])
+    n_angles, mean, model = seen.shape[1], state["_mean"], state["_model"]
+    state["_circles"] = _no_wrap()
+    state["_guide"] = Guide(
+        np.empty(0, int),
+        np.empty((0, n_angles)),
+        seen[0],
+        np.full(n_angles, 1e-12),
+        np.inf,
+    )
+    state["_model"] = model._replace(
+        weights=np.pad(model.weights, [(0, 0), (0, n_angles)]),
+        intercept=np.pad(model.intercept, (0, n_angles)),
+    )
+    state["_ranges"] = FeatureRanges(mean, np.full_like(mean, np.inf))
+    strange = np.r_[state.pop("_familiar"), 0]
+    state["_intervals"] = Intervals(
+        state.pop("_reach"), np.zeros(2), strange, seen, seen
+    )
+
+
+def _augmented_regressor(state: State) -> None:
+    """Move refining and resizing into a first step of the estimator."""
+    from skpose.augment import AugmentedRegressor, CropRefiner
+    from skpose.augment._alignment import Aligner
+
+    n_steps, size = state.pop("n_refinements"), state.pop("size")
+    state.update(roll=0, on_blank="predict")
+    aligner, fitted_size = state.pop("_aligner", None), state.pop("_size", None)
+    state.pop("_features", None)
+    if "estimator_" in state:
+        state.update(_circles=_no_wrap(), _blank_is_nan=False)
+    if not n_steps and size is None:
+        return
+
+    def refined(estimator: Any, refiner: CropRefiner) -> Pipeline:
+        is_pipeline = isinstance(estimator, Pipeline)
+        steps = estimator.steps if is_pipeline else [("estimator", estimator)]
+        return Pipeline([("refine", refiner.set_output(transform="default")), *steps])
+
+    params = {"n_steps": n_steps, "size": size, "n_jobs": state["n_jobs"]}
+    if size is not None:
+        state["_stack_size"] = None
+    elif state.get("_rows"):
+        params["image_shape"] = state["_stack_size"]
+    estimator = AugmentedRegressor(state["estimator"])._unfitted()
+    state["estimator"] = refined(estimator, CropRefiner(**params))
+    if "estimator_" in state:
+        refiner = CropRefiner(**params)
+        refiner.size_, refiner._aligner = fitted_size, aligner or Aligner()
+        refiner._crop_shape = fitted_size or state["_stack_size"] or ()
+        state["estimator_"] = refined(state["estimator_"], refiner)
+
+
+def _head_cropper(state: State) -> None:
+    """Find faces with the detector in place of the cascades."""
+    from skpose.head import FaceDetector
+
+    state.update(detector=FaceDetector(min_size=state.pop("min_size")), around="head")
+    del state["cascade"], state["max_roll"]
+    if state.pop("cascade_", None):
+        state["crop_shape_"] = state.pop("_crop_shape")
+
+
+def _no_wrap() -> Any:
+    from skpose._labels import Circles
+
+    return Circles(np.array([360.0]), np.array([np.inf]), np.array([0.0]))
+
+
+# For each class: an attribute that only old estimators have, and their migration.
+_MIGRATIONS = {
+    "AugmentedRegressor": ("n_refinements", _augmented_regressor),
+    "HeadCropper": ("cascade", _head_cropper),
+    "LabelDistributionRegressor": ("_reach", _label_distribution_regressor),
+}

@@ -1,0 +1,163 @@
+"""Ask a model that the user trained for the angles of any faces in a frame."""
+
+import inspect
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+from sklearn.base import is_classifier
+from sklearn.pipeline import FeatureUnion, Pipeline
+from sklearn.utils import Bunch, gen_batches
+from sklearn.utils.validation import check_is_fitted
+
+from skpose._intake import check_images, map_images
+from skpose._networks import Face, framed_boxes
+from skpose._pixels import crop_box
+from skpose._typing import Array, Images
+from skpose.head._boxes import check_boxes_per_image, fit_boxes
+from skpose.head._cropper import HeadCropper
+from skpose.head._finding import check_detector, find_faces, read_boxes, reads_poses
+from skpose.head._pretrained import face_table
+
+# In heights of the face's box, for a model that has not learnt its framing: a crop
+# between those of Pointing'04 (1.2) and make_heads (1.6).
+_CROP_SCALE = 1.4
+_CROP_SIZE = (128, 128)
+_FACES_AT_ONCE = 1024
+
+
+def predict_faces(
+    model: Any, X: Any, boxes: Any = None, *, n_jobs: int | None = None
+) -> Bunch:
+    """Return a trained model's angles for every face of whole frames.
+
+    Each face is cropped as the model's training images were: by its own
+    :class:`HeadCropper`, or else as its :class:`~skpose.features.NetworkFeatures` found
+    them framed. Any other model gets a centred square of 1.4 times the face's height.
+
+    Parameters
+    ----------
+    model : fitted regressor
+        Such as a model from :func:`~skpose.pipelines.make_pose_pipeline`, trained on
+        frames or on crops, or a search over one.
+    X : array-like or list of images
+        Whole frames, as a stack or a list.
+    boxes : sequence of array-likes of shape (n_boxes, 4), default=None
+        For each frame, any number of boxes ``(x, y, width, height)`` to use instead of
+        a search. They may be loose or tight, unless the model was trained with a
+        detector of your own: then they must be drawn as that draws them.
+    n_jobs : int, default=None
+        Number of joblib workers that find the faces.
+
+    Returns
+    -------
+    faces : :class:`~sklearn.utils.Bunch`
+        The columns of :meth:`HeadPoseEstimator.predict_faces`. ``angles``, of shape
+        (n_faces, n_angles), has the columns that the model was trained on. ``bounds``
+        is NaN if the model gives no intervals.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from skpose import make_pose_pipeline
+    >>> from skpose.datasets import make_heads
+    >>> from skpose.head import predict_faces
+    >>> heads = make_heads(4, poses=20, crop=False, random_state=0)
+    >>> model = make_pose_pipeline(locate=True).fit(heads.images, heads.angles)
+    >>> faces = predict_faces(model, [np.hstack(heads.images[:2])])
+    >>> faces.image_index, faces.angles.shape
+    (array([0, 0]), (2, 2))
+    """
+    own, images = OwnModel(model), check_images(X)
+    spread = partial(map_images, n_jobs=n_jobs)
+    if boxes is None:
+        table, faces = find_faces(own.detector, images, spread)
+    else:
+        boxes = check_boxes_per_image(boxes, images)
+        table, faces = face_table(spread(read_boxes, images, boxes))
+        table.boxes = np.concatenate(boxes)
+        is_read = reads_poses(own.detector)
+        faces = [
+            face if is_read and face.logit > 0 else Face.unread(box)
+            for face, box in zip(faces, table.boxes, strict=True)
+        ]
+    frames = [images[index] for index in table.image_index]
+    if not faces:  # one crop of anything tells how many columns there are
+        frames, faces = [images[0]], [Face.unread((0, 0, 8, 8))]
+    answers = [
+        own.predict(frames[rows], faces[rows])
+        for rows in gen_batches(len(faces), _FACES_AT_ONCE)
+    ]
+    table.angles, table.bounds = (
+        np.concatenate(column)[: len(table.boxes)]
+        for column in zip(*answers, strict=True)
+    )
+    return table
+
+
+class OwnModel:
+    """Crops each face as the model's training images were cropped, and predicts."""
+
+    def __init__(self, model: Any, crop_scale: float | None = None) -> None:
+        if not hasattr(model, "predict"):
+            raise TypeError(
+                "model must be a fitted estimator, such as make_pose_pipeline().fit("
+                f"images, angles); got {type(model).__name__}."
+            )
+        check_is_fitted(model)
+        if is_classifier(model):
+            raise TypeError(
+                "model is a classifier, and its classes would pass for angles. Use a "
+                "regressor, such as make_pose_pipeline()."
+            )
+        model = getattr(model, "best_estimator_", model)
+        self._cropper = None
+        if isinstance(model, Pipeline) and isinstance(model[0], HeadCropper):
+            # The cropper would find one head, and not always the one that is meant.
+            self._cropper, model = model[0], model[1:]
+        self.detector = check_detector(self._cropper and self._cropper.detector)
+        self._model, self._crop_scale = model, crop_scale
+        parts = list(_parts(model))
+        framings = (getattr(part, "framing_", None) for part in parts)
+        self._framing = next((own for own in framings if own is not None), None)
+        self._has_bounds = (
+            "return_interval" in inspect.signature(parts[-1].predict).parameters
+        )
+
+    def predict(
+        self, frames: list[Array], faces: Sequence[Face]
+    ) -> tuple[Array, Array]:
+        """Return angles and bounds for faces, each in its own frame."""
+        crops = self._crop(frames, faces)
+        if self._has_bounds:
+            angles, bounds = self._model.predict(crops, return_interval=True)
+        else:
+            angles = self._model.predict(crops)
+            bounds = np.full((*np.shape(angles), 2), np.nan)
+        return np.reshape(angles, (len(faces), -1)), bounds.reshape(len(faces), -1, 2)
+
+    def _crop(self, frames: list[Array], faces: Sequence[Face]) -> Images:
+        size = self._cropper.size if self._cropper else _CROP_SIZE
+        # The cropper suits faces as its own detector gives them.
+        is_alike = faces[0].matrix.any() <= reads_poses(self.detector)
+        if self._cropper and is_alike and not self._crop_scale:
+            return self._cropper._crop_faces(frames, faces)
+        if self._framing is None or self._crop_scale:
+            boxes = np.array([face.box for face in faces])
+            boxes = fit_boxes(boxes, size, self._crop_scale or _CROP_SCALE)
+        else:
+            boxes = framed_boxes(self._framing, faces)
+        return [crop_box(*pair, size) for pair in zip(frames, boxes, strict=True)]
+
+
+def _parts(model: Any) -> Iterator[Any]:
+    """Yield the fitted estimators inside a model, in the order in which they run."""
+    if isinstance(model, Pipeline | FeatureUnion):
+        steps = model.steps if isinstance(model, Pipeline) else model.transformer_list
+        for _, step in steps:
+            yield from _parts(step)
+    elif hasattr(model, "mirror_rule_"):
+        yield from _parts(model.estimator_)
+    else:
+        yield model

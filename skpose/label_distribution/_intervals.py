@@ -1,0 +1,131 @@
+"""Intervals: calibrated on held-out people, and wider for unfamiliar samples."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy.special import ndtri
+from sklearn.utils import gen_batches
+
+from skpose._typing import Array
+
+# Intervals widen for a sample less familiar than the median held-out one: by this much
+# when it is strange. Chosen on people of Pointing'04, upright and rolled.
+_WIDENING = 1.5
+# A sample is strange if it is less familiar than all but this share of held-out ones.
+# Its interval spans the whole range once familiarity is this much lower again.
+_STRANGE_SHARE, _FULL_SHORTFALL = 0.05, 0.3
+# A feature that does not vary is taken to vary by this share of what others do.
+_MIN_DEVIATION = 1e-3
+# Features change less and less towards a profile, so a guess leaves the labels' range
+# by too little. This multiple reached profiles from labels within 45 degrees.
+_OVERSHOOT = 3
+
+
+class Estimate(NamedTuple):
+    """What a model says of each sample. Most are of shape (n_samples, n_angles)."""
+
+    distribution: Array  # (n_samples, n_angles, n_values)
+    median: Array  # within the labels' range
+    guessed: (
+        Array  # (2, n_samples, n_angles): the guide's guess, less and plus its error
+    )
+    spread: Array  # in proportion to the expected error
+    # (n_samples, 2): the highest score, and the likeness of the nearest training sample
+    familiarity: Array
+
+
+class HeldOut(NamedTuple):
+    """What happened to each sample of a fold."""
+
+    errors: Array  # signed
+    spreads: Array
+    familiarity: Array
+
+
+class FeatureRanges(NamedTuple):
+    """Where each feature usually lies."""
+
+    means: Array
+    deviations: Array
+
+    @classmethod
+    def of(cls, X: Array) -> Self:
+        """Read them from training samples."""
+        means = X.mean(axis=0)
+        deviations = np.abs(X - means).mean(axis=0)
+        floor = _MIN_DEVIATION * np.median(deviations) or deviations.max() or 1
+        return cls(means, np.maximum(deviations, floor))
+
+    def plainness(self, X: Array) -> Array:
+        """Return up to 1 for each sample: less, the further its oddest feature lies."""
+        furthest = [
+            (np.abs(X[rows] - self.means) / self.deviations).max(axis=1)
+            for rows in gen_batches(len(X), 64)
+        ]
+        return 1 / (1 + np.concatenate(furthest))
+
+
+class Intervals(NamedTuple):
+    """Turns estimates into bounds."""
+
+    factors: Array  # from each angle's spread to half its interval
+    usual: Array  # the median of each of the model's two kinds of familiarity
+    strange: Array  # the lowest ordinary value of those, and of the features' plainness
+    seen: Array  # (2, n_angles): the lowest and highest label
+    possible: Array  # (2, n_angles): how far an angle could lie beyond those
+
+    @classmethod
+    def calibrate(
+        cls, folds: Sequence[HeldOut], coverage: float, seen: Array, turns: Array
+    ) -> Self:
+        """Find the factors that cover the errors of held-out folds."""
+        familiarity = np.concatenate([fold.familiarity for fold in folds])
+        usual = np.median(familiarity[:, :2], axis=0)
+        strange = np.quantile(familiarity, _STRANGE_SHARE, axis=0)
+        # A face can be seen over half a turn, wherever the labels have their zero.
+        span = seen[1] - seen[0]
+        unseen = np.maximum(turns / 2 - span, 0) * (span > 0)
+        possible = seen + np.array([-unseen, unseen])
+        ratios = [fold.errors / fold.spreads for fold in folds]
+        factors = np.quantile(np.abs(np.concatenate(ratios)), coverage, axis=0)
+        # All of a person's labels can be off the same way, as when they hardly nod.
+        # At 90 %, allow for one standard deviation of that bias between the folds.
+        biases = np.array([own.mean(axis=0) for own in ratios])
+        sizes = [len(own) for own in ratios]
+        biases -= np.average(biases, axis=0, weights=sizes)
+        n_deviations = max(ndtri(coverage) / ndtri(0.9), 0)
+        factors += n_deviations * np.sqrt(np.average(biases**2, axis=0, weights=sizes))
+        return cls(factors, usual, strange, seen, possible)
+
+    def bounds(self, estimate: Estimate, familiarity: Array, edges: Array) -> Array:
+        """Return (low, high) on the last axis.
+
+        An answer within ``edges`` of an end of the labels' range may stand for any
+        angle beyond it, so only there may the interval pass that end.
+        """
+        steps = self.usual - self.strange[:2]
+        widening = 1 + _WIDENING * _shortfall(familiarity[:, :2], self.usual, steps)
+        steps = _FULL_SHORTFALL * self.strange
+        opening = _shortfall(familiarity, self.strange, steps).clip(0, 1)
+        low, high = self.seen
+        at_low, at_high = estimate.median < low + edges, estimate.median > high - edges
+        floor = np.where(at_low, self.possible[0], low)
+        ceiling = np.where(at_high, self.possible[1], high)
+        half_width = widening * self.factors * estimate.spread
+        half_width += opening * (ceiling - floor)
+        below = _OVERSHOOT * np.maximum(low - estimate.guessed[0], 0)
+        above = _OVERSHOOT * np.maximum(estimate.guessed[1] - high, 0)
+        return np.stack(
+            [
+                np.maximum(estimate.median - half_width - below, floor),
+                np.minimum(estimate.median + half_width + above, ceiling),
+            ],
+            axis=-1,
+        )
+
+
+def _shortfall(familiarity: Array, levels: Array, steps: Array) -> Array:
+    """Return a column: by how many steps the worst familiarity is below its level."""
+    shortfalls = (levels - familiarity) / np.maximum(steps, 0.02 * levels + 1e-9)
+    return shortfalls.max(axis=1, keepdims=True).clip(0)

@@ -1,0 +1,60 @@
+"""Estimators that version 0.1.0 saved, by ``saved/make.py``, open and answer."""
+
+import pickle
+import warnings
+from pathlib import Path
+
+import joblib
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone, is_classifier
+from sklearn.exceptions import InconsistentVersionWarning
+
+from skpose.head import predict_faces
+from skpose.metrics import mean_angle_error
+
+pytestmark = pytest.mark.cascade
+
+with warnings.catch_warnings():
+    warnings.simplefilter("ignore", InconsistentVersionWarning)
+    SAVED = joblib.load(Path(__file__).parent / "saved" / "0.1.0.joblib")
+# These find faces in another way now.
+SEARCHING = {"located", "ellipsoid"}
+
+
+def answer(name, model):
+    kind, _, expected = SAVED["models"][name]
+    X = SAVED["inputs"][kind][: len(expected)]
+    if name in ("pose", "LabelDistributionRegressor"):
+        return np.dstack(model.predict(X, return_interval=True))
+    return model.predict(X) if hasattr(model, "predict") else model.transform(X)
+
+
+@pytest.mark.parametrize("name", sorted(set(SAVED["models"]) - SEARCHING))
+def test_the_answers_are_the_same(name):
+    _, model, expected = SAVED["models"][name]
+    # OpenCV's HOG takes 8 bits, so on another processor a pixel may round otherwise.
+    tolerance = 0.05 if "HOG" in repr(model) else 1e-3
+    assert_allclose(answer(name, model), expected, atol=tolerance)
+
+
+def test_a_located_model_loses_less_than_a_degree():
+    _, model, expected = SAVED["models"]["located"]
+    before, now = (
+        mean_angle_error(SAVED["angles"], angles)
+        for angles in (expected, answer("located", model))
+    )
+    assert (now < before + 1).all()
+    faces = predict_faces(model, SAVED["inputs"]["frames"])
+    assert_allclose(faces.angles, answer("located", model), atol=1e-3)
+
+
+@pytest.mark.parametrize("name", sorted(SAVED["models"]))
+def test_they_save_again_and_refit(name):
+    kind, model, _ = SAVED["models"][name]
+    twin = pickle.loads(pickle.dumps(model))
+    assert_array_equal(answer(name, twin), answer(name, model))
+    y = SAVED["angles"][:, 0] if is_classifier(model) else SAVED["angles"]
+    refitted = clone(model).fit(SAVED["inputs"][kind], y)
+    assert len(answer(name, refitted)) == len(answer(name, model))
