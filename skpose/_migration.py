@@ -87,7 +87,8 @@ def _head_cropper(state: State) -> None:
     """Find faces with the detector in place of the cascades."""
     from skpose.head import FaceDetector
 
-    state.update(detector=FaceDetector(min_size=state.pop("min_size")), around="head")
+    detector = FaceDetector(min_size=state.pop("min_size"))
+    state.update(detector=detector, around="head", missing="center")
     del state["cascade"], state["max_roll"]
     if state.pop("cascade_", None):
         state["crop_shape_"] = state.pop("_crop_shape")

@@ -66,6 +66,8 @@ class HeadCropper(Migrating, TransformerMixin, ImageEstimator):
     around : {"head", "face"}, default="head"
         Centre the crop on the whole head, hair included, or on the eyes, nose and
         mouth. Poses are read better from the second.
+    missing : {"blank", "center"}, default="blank"
+        The crop for a frame without a face: zeros, or the middle of the frame.
     locate : {"auto", "grabcut"}, default="auto"
         "auto" uses the detector. "grabcut" is the ellipsoid paper's method, for heads
         near the middle: GrabCut from a box round the central skin, and the convex hull.
@@ -105,6 +107,7 @@ class HeadCropper(Migrating, TransformerMixin, ImageEstimator):
         "size": ["array-like"],
         "scale": [Interval(Real, 0, None, closed="neither")],
         "around": [StrOptions(set(_FRAMINGS))],
+        "missing": [StrOptions({"blank", "center"})],
         "locate": [StrOptions({"auto", "grabcut"})],
         "grabcut_size": [Interval(Integral, 16, None, closed="left"), None],
     }
@@ -116,6 +119,7 @@ class HeadCropper(Migrating, TransformerMixin, ImageEstimator):
         size: Size = (128, 128),
         scale: float = 1.4,
         around: str = "head",
+        missing: str = "blank",
         locate: str = "auto",
         grabcut_size: int | None = 48,
         image_shape: Sequence[int] | None = None,
@@ -126,6 +130,7 @@ class HeadCropper(Migrating, TransformerMixin, ImageEstimator):
         self.size = size
         self.scale = scale
         self.around = around
+        self.missing = missing
         self.locate = locate
         self.grabcut_size = grabcut_size
         self.image_shape = image_shape
@@ -168,7 +173,10 @@ class HeadCropper(Migrating, TransformerMixin, ImageEstimator):
         """
         check_is_fitted(self, "crop_shape_")
         images = self._validate_images(X, reset=False)
-        crops = self._map_images(self._crop, images, self._find(images))
+        boxes = self._find(images)
+        if self.missing == "center":
+            self._center_missing(boxes, images)
+        crops = self._map_images(self._crop, images, boxes)
         return crops.reshape(len(crops), -1) if is_rows(X) else crops
 
     def find_heads(self, X: Any, *, masks: bool = False) -> Bunch:
@@ -196,10 +204,7 @@ class HeadCropper(Migrating, TransformerMixin, ImageEstimator):
             boxes = heads.boxes if self.around == "head" else self._find(images, "head")
             heads.masks = self._map_images(self._segment, images, boxes)
         heads.found = ~np.isnan(heads.boxes[:, 0])
-        for index in np.flatnonzero(~heads.found):
-            frame, sides = np.array(images[index].shape[1::-1]), self.crop_shape_[1::-1]
-            sides = np.multiply(sides, min(frame / sides) / self.scale)
-            heads.boxes[index] = np.r_[(frame - sides) / 2, sides]
+        self._center_missing(heads.boxes, images)
         return heads
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> Array:
@@ -229,6 +234,13 @@ class HeadCropper(Migrating, TransformerMixin, ImageEstimator):
         table, faces = find_faces(self.detector, images, self._map_images, limit=1)
         boxes = framed_boxes(_FRAMINGS[around or self.around], faces)
         return one_row_per_image(boxes, table.image_index, len(images))
+
+    def _center_missing(self, boxes: Array, images: Images) -> None:
+        """Replace each NaN by the box whose crop just fills its frame."""
+        for index in np.flatnonzero(np.isnan(boxes[:, 0])):
+            frame, sides = np.array(images[index].shape[1::-1]), self.crop_shape_[1::-1]
+            sides = np.multiply(sides, min(frame / sides) / self.scale)
+            boxes[index] = np.r_[(frame - sides) / 2, sides]
 
     def _crop_faces(self, images: Images, faces: Sequence[Face]) -> Images:
         """Crop faces that were found elsewhere, one in each image."""

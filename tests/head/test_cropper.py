@@ -71,6 +71,9 @@ def test_no_head_gives_a_blank_crop(locate):
     assert not heads.found.any()
     assert not any(mask.any() for mask in heads.masks)
     assert_array_equal(cropper.transform([ramp.T[:, :9]])[0], np.zeros((60, 60)))
+    if locate == "auto":
+        cropper.set_params(missing="center")
+        assert_array_equal(cropper.transform([ramp])[0], ramp[:, 15:75])
 
 
 def test_the_layout_is_kept():
