@@ -1,13 +1,19 @@
 """Every table of the three papers that the data allows, ours beside theirs.
 
-Pointing'04 is downloaded if it is missing. FacePix and FERET are used if they are in
-$SKPOSE_DATA or ~/skpose_data.
+Pointing'04 is downloaded if it is missing. AFLW2000, FacePix and FERET are used if they
+are in $SKPOSE_DATA or ~/skpose_data.
 """
 
 from benchmarks.accuracy_contourlet import contourlet, feret
 from benchmarks.accuracy_ellipsoid import ellipsoid, ellipsoid_facepix, ellipsoid_paper
 from benchmarks.accuracy_lde import lde, lde_facepix
-from benchmarks.accuracy_pose import pose
+from benchmarks.accuracy_pose import (
+    pose,
+    pose_curve,
+    pose_features,
+    pose_intervals,
+    pose_photos,
+)
 from benchmarks.report import run
 
 if __name__ == "__main__":
@@ -15,6 +21,10 @@ if __name__ == "__main__":
         __doc__,
         [
             pose,
+            pose_photos,
+            pose_intervals,
+            pose_curve,
+            pose_features,
             lde,
             lde_facepix,
             contourlet,

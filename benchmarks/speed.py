@@ -13,7 +13,11 @@ import numpy as np
 import pywt
 from numpy.typing import NDArray
 from skimage.feature import hog
+from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.kernel_approximation import Nystroem
+from sklearn.kernel_ridge import KernelRidge
+from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier, NeighborhoodComponentsAnalysis
 from sklearn.pipeline import make_pipeline
@@ -21,10 +25,12 @@ from sklearn.svm import SVC
 
 import skpose
 from benchmarks.report import print_table, run
-from benchmarks.timing import HEADER, Task, row, seconds, show
+from benchmarks.timing import HEADER, Task, in_turns, row, seconds, show
 from skpose._parallel import map_chunks
+from skpose._subspace import principal_subspace
 from skpose.contourlet import decompose
 from skpose.datasets import fetch_pointing04, load_images, make_heads
+from skpose.label_distribution._kernel_ridge import fit_kernel_ridge
 from tests import reference
 
 POSES = [(yaw, pitch) for yaw in range(-45, 46, 10) for pitch in range(-18, 19, 4)]
@@ -170,19 +176,11 @@ def pose() -> None:
     features = skpose.HOGFeatures(
         size=(64, 64), contexts=[1], n_bins=9, signed=False
     ).fit(X)
+    fits = in_turns(lambda: model.fit(X, y), fit_baseline, rounds=3)
+    uses = in_turns(lambda: model.predict(X_test), predict_baseline, rounds=3)
     rows = [
-        row(
-            "fit, 2232 crops",
-            seconds(lambda: model.fit(X, y)),
-            rival,
-            seconds(fit_baseline, 2),
-        ),
-        row(
-            "predict, 558 crops",
-            seconds(lambda: model.predict(X_test), 5),
-            rival,
-            seconds(predict_baseline, 2),
-        ),
+        row("fit, 2232 crops", fits[0], rival, fits[1]),
+        row("predict, 558 crops", uses[0], rival, uses[1]),
         row(
             "HOGFeatures, 558 crops",
             seconds(lambda: features.transform(X_test)),
@@ -195,6 +193,34 @@ def pose() -> None:
     model = skpose.make_pose_pipeline(locate=True, n_jobs=-1).fit(frames[train], y)
     times = [seconds(partial(model.predict, [frame]), 1) for frame in frames[~train]]
     print(f"One frame: median {show(np.median(times))}, mean {show(np.mean(times))}.\n")
+
+
+def solvers() -> None:
+    """The pose pipeline's own linear algebra, beside scikit-learn's."""
+    rng, rows = np.random.default_rng(0), []
+    X = rng.normal(size=(2000, 3600)).astype(np.float32)
+    pca = PCA(300, svd_solver="randomized", iterated_power=1, n_oversamples=1)
+    pca.set_params(power_iteration_normalizer="none")
+    times = in_turns(partial(principal_subspace, X, 300), partial(pca.fit, X), rounds=5)
+    rows.append(row("subspace of 2000 x 3600", times[0], "randomized PCA", times[1]))
+    for n_samples, rival in [
+        (3400, KernelRidge(0.1, kernel="rbf", gamma=0.5)),
+        (30_000, make_pipeline(Nystroem(gamma=0.5, n_components=3000), Ridge(0.1))),
+    ]:
+        Z, targets = (
+            rng.normal(0, 0.06, (n_samples, n)).astype(np.float32) for n in (300, 98)
+        )
+        arguments = Z, targets, np.ones(n_samples), np.eye(300, dtype=np.float32)
+        tasks = (
+            partial(fit_kernel_ridge, *arguments, 0.1, 6000),
+            partial(rival.fit, Z, targets),
+        )
+        times = in_turns(*tasks, rounds=1 if n_samples > 6000 else 5)
+        ours, theirs = (f", {peak_megabytes(task):.0f} MB" for task in tasks)
+        name = "KernelRidge" if n_samples < 6000 else "Nystroem + Ridge"
+        task = f"kernel ridge on {n_samples}{ours}"
+        rows.append(row(task, times[0], name + theirs, times[1]))
+    print_table("Solvers.", HEADER, rows)
 
 
 def scaling() -> None:
@@ -309,6 +335,7 @@ if __name__ == "__main__":
             contourlets,
             ellipsoid,
             pose,
+            solvers,
             scaling,
             many_crops,
             many_frames,
