@@ -94,6 +94,21 @@ def _head_cropper(state: State) -> None:
         state["crop_shape_"] = state.pop("_crop_shape")
 
 
+def _ellipsoid_yaw_estimator(state: State) -> None:
+    """Find faces with the detector, and search their views at today's size."""
+    from skpose.head import FaceDetector
+    from skpose.head._yaw import Settings
+
+    state.update(
+        detector=FaceDetector(min_size=state.pop("min_size")), fill_value=np.nan
+    )
+    del state["max_roll"]
+    if sweep := state.get("_sweep"):
+        state["_settings"] = Settings(*(state[name] for name in Settings._fields))
+        if state["head_width"] is None and not sweep.whole:
+            state["_sweep"] = sweep._replace(head_width=round(sweep.head_width * 9 / 8))
+
+
 def _no_wrap() -> Any:
     from skpose._labels import Circles
 
@@ -103,6 +118,7 @@ def _no_wrap() -> Any:
 # For each class: an attribute that only old estimators have, and their migration.
 _MIGRATIONS = {
     "AugmentedRegressor": ("n_refinements", _augmented_regressor),
+    "EllipsoidYawEstimator": ("max_roll", _ellipsoid_yaw_estimator),
     "HeadCropper": ("cascade", _head_cropper),
     "LabelDistributionRegressor": ("_reach", _label_distribution_regressor),
 }

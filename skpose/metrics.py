@@ -302,6 +302,12 @@ def _angle_score(
     sample_weight: ArrayLike | None = None,
     **options: Any,
 ) -> float:
+    is_one_column = np.size(y_pred) == len(np.asarray(y_pred))
+    if angle == "yaw" and is_one_column and 0 in (columns := angle_columns(y_true)):
+        # A model of yaw alone takes the same y here as in its own score.
+        y_true = np.reshape(np.asarray(y_true), (np.size(y_pred), -1))[
+            :, columns.index(0)
+        ]
     values = np.atleast_1d(
         metric(y_true, y_pred, sample_weight=sample_weight, **options)
     )

@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone, is_classifier
 from sklearn.exceptions import InconsistentVersionWarning
 
-from skpose.head import predict_faces
+from skpose.head import EllipsoidYawEstimator, predict_faces
 from skpose.metrics import mean_angle_error
 
 pytestmark = pytest.mark.cascade
@@ -58,3 +58,10 @@ def test_they_save_again_and_refit(name):
     y = SAVED["angles"][:, 0] if is_classifier(model) else SAVED["angles"]
     refitted = clone(model).fit(SAVED["inputs"][kind], y)
     assert len(answer(name, refitted)) == len(answer(name, model))
+
+
+def test_an_ellipsoid_estimator_answers_as_a_new_one():
+    model, frames = SAVED["models"]["ellipsoid"][1], SAVED["inputs"]["frames"]
+    expected = EllipsoidYawEstimator().fit(frames).predict(frames)
+    assert np.isfinite(expected).mean() > 0.5
+    assert_array_equal(model.predict(frames), expected)

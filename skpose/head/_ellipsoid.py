@@ -10,7 +10,6 @@ import numpy as np
 from skpose._typing import Array, Size
 from skpose.head._cascades import detect, window_side
 from skpose.head._frame import Frame
-from skpose.head._placement import Head
 
 ASPECT = 1.5  # height over width, section 3.2
 _SCALE_FACTOR = 1.1  # section 3.3
@@ -18,8 +17,16 @@ _SCALE_FACTOR = 1.1  # section 3.3
 _TEXTURE_ZOOM = 1.25
 _MAX_STRIP_WIDTH = 8192
 # Where the face's size is known: the side of the views and of a face, in head widths.
-_CENTER_SIDE = 1.07
-_FACE_SIDES = (0.8, 1.1)
+_CENTER_SIDE = 1.0
+_FACE_SIDES = (0.72, 1.0)
+
+
+class Head(NamedTuple):
+    """The ellipsoid in the image."""
+
+    center: Array
+    width: float
+    roll: float = 0.0
 
 
 class Sweep(NamedTuple):
@@ -28,9 +35,7 @@ class Sweep(NamedTuple):
     cascade: str
     step: float
     head_width: int
-    whole: (
-        bool  # search the whole ellipsoid, not just a face-sized square in its middle
-    )
+    whole: bool  # search the whole ellipsoid, not just a square in its middle
     min_neighbors: int
     nod: bool = False  # turn up and down instead, for pitch
 
@@ -56,12 +61,14 @@ class Sweep(NamedTuple):
 
     def count_faces(self, views: Array) -> Array:
         """Return the number of detections in each view."""
-        sides = window_side(self.cascade), views.shape[2]
-        if not self.whole:
-            sides = (
-                round(_FACE_SIDES[0] * self.head_width),
-                round(_FACE_SIDES[1] * self.head_width),
-            )
+        if self.whole:
+            return self._count(views, (window_side(self.cascade), views.shape[2]))
+        smallest, largest = (round(share * self.head_width) for share in _FACE_SIDES)
+        # The method takes the cascade to be symmetric, and this makes it so.
+        both = np.concatenate([views, views[:, :, ::-1]])
+        return self._count(both, (smallest, largest)).reshape(2, -1).sum(axis=0)
+
+    def _count(self, views: Array, sides: tuple[int, int]) -> Array:
         counts = []
         for strip in np.array_split(
             views, math.ceil(views[:, 0].size / _MAX_STRIP_WIDTH)

@@ -7,7 +7,6 @@ from skpose._typing import Array
 from skpose.head._frame import Frame
 from skpose.head._skin import color_likeness, opponent_colors
 
-_ITERATIONS = 2
 _MAX_ASPECT = 4
 
 
@@ -21,8 +20,8 @@ def segment_around(frame: Frame, center: Array, height: float, side: int) -> Arr
         [cv2.GC_FGD, cv2.GC_PR_FGD, cv2.GC_PR_BGD],
         cv2.GC_BGD,
     )
-    figure = _grab(frame.patch(center, step, (side, side)), labels)
-    return center + step * (_hull(figure & (y < 1.1)) - (side - 1) / 2)
+    figure = grab(frame.patch(center, step, (side, side)), labels)
+    return center + step * (convex_hull(figure & (y < 1.1)) - (side - 1) / 2)
 
 
 def segment_central(frame: Frame, side: int | None) -> Array | None:
@@ -49,7 +48,7 @@ def segment_central(frame: Frame, side: int | None) -> Array | None:
     labels[:, [0, -1]] = cv2.GC_BGD
     if not (labels == cv2.GC_FGD).any():
         return None
-    corners = _hull(_grab(pixels, labels))
+    corners = convex_hull(grab(pixels, labels))
     return frame.center + step * (corners - (np.array([width, height]) - 1) / 2)
 
 
@@ -67,14 +66,16 @@ def _central_skin(pixels: Array, x: Array, y: Array) -> Array | None:
     return parts == np.bincount(parts[sample]).argmax()
 
 
-def _grab(pixels: Array, labels: Array) -> Array:
+def grab(pixels: Array, labels: Array, n_iterations: int = 2) -> Array:
+    """Return the figure that GrabCut finds from these first labels."""
     labels = labels.astype(np.uint8)
     cv2.setRNGSeed(0)  # GrabCut starts from random clusters
-    cv2.grabCut(pixels, labels, None, None, None, _ITERATIONS, cv2.GC_INIT_WITH_MASK)
+    cv2.grabCut(pixels, labels, None, None, None, n_iterations, cv2.GC_INIT_WITH_MASK)
     return (labels == cv2.GC_FGD) | (labels == cv2.GC_PR_FGD)
 
 
-def _hull(figure: Array) -> Array:
+def convex_hull(figure: Array) -> Array:
+    """Return the (x, y) corners of the hull of a mask's largest part."""
     mask = figure.view(np.uint8)
     contours, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     return cv2.convexHull(max(contours, key=cv2.contourArea))[:, 0]

@@ -4,40 +4,60 @@ import os
 from collections.abc import Sequence
 from functools import partial
 from numbers import Integral, Real
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.base import TransformerMixin
 from sklearn.utils import Bunch, check_array
 from sklearn.utils.validation import check_is_fitted
 
-from skpose._sklearn import Interval, StrOptions, check_feature_names_in, fit_context
+from skpose._intake import ImageEstimator
+from skpose._labels import angle_columns
+from skpose._migration import Migrating
+from skpose._networks import Window
+from skpose._sklearn import (
+    HasMethods,
+    Interval,
+    StrOptions,
+    check_feature_names_in,
+    fit_context,
+)
 from skpose._typing import Array, Images
-from skpose.head._base import HeadSearch
-from skpose.head._cascades import FRONTAL, window_side
+from skpose.head._cascades import FRONTAL, check_cascade, window_side
 from skpose.head._criteria import CRITERIA
-from skpose.head._ellipsoid import ASPECT, Sweep
+from skpose.head._ellipsoid import Head, Sweep
+from skpose.head._finding import check_detector, find_faces
 from skpose.head._frame import Frame, sample_grid
-from skpose.head._grabcut import segment_central
-from skpose.head._outline import find_outline
-from skpose.head._placement import Head, place_head, place_head_for_pitch
+from skpose.head._placement import place_for_pitch, place_in_middle, place_round_face
 from skpose.metrics import mean_angle_error, snap_angles
 
 # Detections times degrees at which the confidence reaches 1 - 1/e.
-_CONFIDENCE_SCALE = 120
-# A smaller yaw contradicts a profile detection, and then neither is believed.
-_MIN_PROFILE_YAW = 23
-# The mean of fewer detections is noisier than the yaw that the placement implies.
-_MIN_DETECTIONS = 6
+_CONFIDENCE_SCALE = 240
+# The ellipsoid's width in windows of the cascade, with and without a known face.
+_WIDTH_ROUND_FACE, _WIDTH_OF_WHOLE = 1.35, 2
+# The sine of the yaw beyond which skpose's detector reports a profile: 56 degrees.
+_PROFILE = 0.83
 
 
-class EllipsoidYawEstimator(HeadSearch):
-    """Yaw from a single photo, without training.
+class Settings(NamedTuple):
+    """The parameters as they were at ``fit``, other than those of the sweep."""
+
+    criterion: str
+    angles: Any
+    fill_value: float
+    locate: str | None
+    detector: Any
+    grabcut_size: int | None
+
+
+class EllipsoidYawEstimator(Migrating, TransformerMixin, ImageEstimator):
+    """Yaw from a single photo, by the ellipsoid paper's method, without training.
 
     The head is mapped onto an ellipsoid and turned from -90 to 90 degrees. Its yaw is
-    the turn at which a frontal face detector fires (Mennesson, Dahmane, Danisman and
-    Bilasco, 2016). It is accurate within about 45 degrees, and gives NaN where there
-    is no face. See :ref:`ellipsoid`.
+    the turn at which a frontal face detector fires. It works within about 45 degrees,
+    and gives NaN for a profile and where that detector never fires. For accuracy, use
+    :class:`HeadPoseEstimator`. See :ref:`ellipsoid`.
 
     Parameters
     ----------
@@ -49,20 +69,22 @@ class EllipsoidYawEstimator(HeadSearch):
         Degrees between views.
     angles : array-like, default=None
         Answer with the nearest of these angles. None gives continuous yaw.
+    fill_value : float, default=nan
+        What ``predict`` and ``transform`` answer where the method has no answer. Set it
+        to 0 for scikit-learn's own scorers, or for a later step that refuses NaN.
     locate : {"face", "grabcut", None}, default="face"
-        How to find the head: from its face, in frames and crops alike; by the paper's
-        GrabCut, near the middle; or not at all, if each image is an upright head cut
-        from ear to ear.
+        How to find the head: by GrabCut round the face that ``detector`` finds; by
+        GrabCut near the middle of the frame, as the paper does; or not at all, if each
+        image is an upright head cut from ear to ear.
+    detector : object, default=None
+        For ``locate="face"``: any object with a ``detect`` like that of
+        :class:`FaceDetector`. None is ``FaceDetector()``, which also tells the face's
+        tilt, and whether it is a profile.
     head_width : int, default=None
-        Width of the ellipsoid in pixels. None is 1.2 windows of the cascade for
+        Width of the ellipsoid in pixels. None is 1.35 windows of the cascade for
         ``locate="face"``, and otherwise 2, since the face's size is then unknown.
     min_neighbors : int, default=0
         Passed to the cascade in the sweep. 0 counts raw detections.
-    min_size : float, default=0.08
-        Smallest face to look for, as a share of the shorter side of the frame. Each
-        halving makes a frame without a face about three times slower.
-    max_roll : float, default=30
-        Largest roll to look for, in degrees.
     cascade : str or path, default="haarcascade_frontalface_alt.xml"
         A frontal face cascade: one that ships with OpenCV, or a file.
     grabcut_size : int or None, default=48
@@ -86,8 +108,10 @@ class EllipsoidYawEstimator(HeadSearch):
     The paper's settings are ``criterion="hye1"`` or ``"hye2"``, ``step=1,
     locate="grabcut", grabcut_size=None, head_width=160, min_neighbors=1``.
 
-    With ``locate="face"``, roll is undone first, and a face with hardly any detections
-    gets the yaw implied by its place on the head, with a low confidence.
+    References
+    ----------
+    J. Mennesson, A. Dahmane, T. Danisman and I. M. Bilasco, "Head yaw estimation using
+    frontal face detector", VISAPP 2016.
 
     Examples
     --------
@@ -100,13 +124,17 @@ class EllipsoidYawEstimator(HeadSearch):
     """
 
     _parameter_constraints = {
-        **HeadSearch._parameter_constraints,
+        **ImageEstimator._parameter_constraints,
         "criterion": [StrOptions(set(CRITERIA))],
         "step": [Interval(Real, 0.25, 90, closed="both")],
         "angles": ["array-like", None],
         "locate": [StrOptions({"face", "grabcut"}), None],
         "head_width": [Interval(Integral, 1, 512, closed="both"), None],
         "min_neighbors": [Interval(Integral, 0, None, closed="left")],
+        "fill_value": [Real],
+        "detector": [HasMethods("detect"), None],
+        "cascade": [str, os.PathLike],
+        "grabcut_size": [Interval(Integral, 16, None, closed="left"), None],
     }
 
     def __init__(
@@ -115,11 +143,11 @@ class EllipsoidYawEstimator(HeadSearch):
         criterion: str = "weighted",
         step: float = 9,
         angles: ArrayLike | None = None,
+        fill_value: float = np.nan,
         locate: str | None = "face",
+        detector: Any = None,
         head_width: int | None = None,
         min_neighbors: int = 0,
-        min_size: float = 0.08,
-        max_roll: float = 30,
         cascade: str | os.PathLike[str] = FRONTAL,
         grabcut_size: int | None = 48,
         image_shape: Sequence[int] | None = None,
@@ -129,18 +157,18 @@ class EllipsoidYawEstimator(HeadSearch):
         self.criterion = criterion
         self.step = step
         self.angles = angles
+        self.fill_value = fill_value
         self.locate = locate
+        self.detector = detector
         self.head_width = head_width
         self.min_neighbors = min_neighbors
-        self.min_size = min_size
-        self.max_roll = max_roll
         self.cascade = cascade
         self.grabcut_size = grabcut_size
         self.image_shape = image_shape
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    @fit_context(prefer_skip_nested_validation=True)
+    @fit_context(prefer_skip_nested_validation=False)
     def fit(self, X: Any, y: ArrayLike | None = None) -> Self:
         """Check the images, the parameters and the cascade.
 
@@ -156,11 +184,14 @@ class EllipsoidYawEstimator(HeadSearch):
         self : object
             The fitted estimator.
         """
-        self._fit(X)
+        self._validate_images(X, reset=True)
+        check_detector(self.detector)
+        self.cascade_ = check_cascade(self.cascade)
         if self.angles is not None:
             check_array(self.angles, ensure_2d=False, input_name="angles")
         window, whole = window_side(self.cascade_), self.locate != "face"
-        head_width = self.head_width or round(window * (2 if whole else 1.2))
+        n_windows = _WIDTH_OF_WHOLE if whole else _WIDTH_ROUND_FACE
+        head_width = self.head_width or round(n_windows * window)
         if head_width < window:
             raise ValueError(
                 f"head_width={head_width} is narrower than the cascade's window. Use "
@@ -169,6 +200,7 @@ class EllipsoidYawEstimator(HeadSearch):
         self._sweep = Sweep(
             self.cascade_, self.step, head_width, whole, self.min_neighbors
         )
+        self._settings = Settings(*(getattr(self, name) for name in Settings._fields))
         self.view_angles_ = self._sweep.angles
         return self
 
@@ -185,17 +217,21 @@ class EllipsoidYawEstimator(HeadSearch):
         Returns
         -------
         result : :class:`~sklearn.utils.Bunch`
-            ``yaw``, ``roll`` (positive clockwise) and ``confidence`` (0 to 1, growing
-            with the detections), each of shape (n,). ``detections``, of shape
+            ``yaw``, the ``roll`` that was undone (positive clockwise) and
+            ``confidence``, each of shape (n,). The confidence grows from 0 to 1 with
+            the detections; where it is 0, the yaw is NaN. ``detections``, of shape
             (n, n_views), at ``view_angles``. If asked for, ``views``, of shape
             (n, n_views, height, width).
         """
-        results = self._search(partial(self._sweep_all, keep_views=views), X)
-        yaw, roll, counts, pictures = map(np.array, zip(*results, strict=True))
+        results = self._map_faces(partial(self._sweep_all, keep_views=views), X)
+        roll, counts, pictures = map(np.array, zip(*results, strict=True))
+        criterion, angles = CRITERIA[self._settings.criterion], self._settings.angles
+        yaw = np.array([criterion(own, self.view_angles_) for own in counts])
+        evidence = np.isfinite(yaw) * counts.sum(axis=1) * self._sweep.step
         result = Bunch(
-            yaw=yaw if self.angles is None else snap_angles(yaw, np.ravel(self.angles)),
+            yaw=yaw if angles is None else snap_angles(yaw, np.ravel(angles)),
             roll=roll,
-            confidence=1 - np.exp(-counts.sum(axis=1) * self.step / _CONFIDENCE_SCALE),
+            confidence=1 - np.exp(-evidence / _CONFIDENCE_SCALE),
             detections=counts,
             view_angles=self.view_angles_.copy(),
         )
@@ -214,15 +250,15 @@ class EllipsoidYawEstimator(HeadSearch):
         Returns
         -------
         yaw : ndarray of shape (n_images,)
-            Degrees, positive to the image's left. NaN where no face was found.
+            Degrees, positive to the image's left, or ``fill_value``.
         """
-        return self.sweep(X).yaw
+        return self._fill(self.sweep(X).yaw)
 
     def predict_pitch(self, X: Any) -> Array:
         """Estimate pitch by the same sweep up and down, as the paper proposes.
 
-        This is much rougher than yaw, and needs the top of the head: a plain backdrop,
-        or ``locate`` other than "face".
+        The ellipsoid lies on the detector's face, whatever ``locate`` says. The answers
+        are too small, and only a little better than always answering 0.
 
         Parameters
         ----------
@@ -232,9 +268,9 @@ class EllipsoidYawEstimator(HeadSearch):
         Returns
         -------
         pitch : ndarray of shape (n_images,)
-            Degrees, positive upwards. NaN where the head or its face was not found.
+            Degrees, positive upwards, or ``fill_value``.
         """
-        return self._search(self._nod_all, X)
+        return self._fill(self._map_faces(self._nod_all, X, always=True))
 
     def transform(self, X: Any) -> Array:
         """Estimate the yaw of each image, as a column.
@@ -260,8 +296,8 @@ class EllipsoidYawEstimator(HeadSearch):
         ----------
         X : array-like or list of images
             Images in any form that :ref:`conventions` lists.
-        y : array-like of shape (n_images,) or (n_images, 2)
-            True yaw, or yaw and pitch.
+        y : array-like of shape (n_images,) or (n_images, n_angles)
+            True yaw. Of several columns, it is the first, or the one of that name.
         sample_weight : array-like of shape (n_images,), default=None
             Weight of each image.
 
@@ -270,7 +306,8 @@ class EllipsoidYawEstimator(HeadSearch):
         score : float
             Higher is better; 0 is perfect.
         """
-        yaw = np.asarray(y)[:, 0] if np.ndim(y) == 2 else y
+        columns = np.asarray(y).reshape(len(np.asarray(y)), -1)
+        yaw = columns[:, np.argmin(angle_columns(y))]
         return -mean_angle_error(yaw, self.predict(X), sample_weight=sample_weight)
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> Array:
@@ -290,63 +327,61 @@ class EllipsoidYawEstimator(HeadSearch):
         check_feature_names_in(self, input_features, generate_names=False)
         return np.array(["yaw"], dtype=object)
 
-    def _sweep_all(self, images: Images, keep_views: bool) -> list[Any]:
+    def _fill(self, angles: Array) -> Array:
+        return np.where(np.isnan(angles), self._settings.fill_value, angles)
+
+    def _map_faces(self, function: Any, X: Any, always: bool = False) -> Any:
+        """Call ``function(images, faces)``, with None for a profile or for no face."""
+        check_is_fitted(self, "view_angles_")
+        images = self._validate_images(X, reset=False)
+        windows: list[Window | None] = [None] * len(images)
+        if always or self._settings.locate == "face":
+            table, faces = find_faces(
+                self._settings.detector, images, self._map_images, limit=1
+            )
+            for index, face in zip(table.image_index, faces, strict=True):
+                if abs(face.matrix[0, 2]) < _PROFILE:
+                    windows[index] = face.window.rounded()
+        return self._map_images(function, images, windows, max_chunk=8)
+
+    def _sweep_all(
+        self, images: Images, faces: list[Window | None], keep_views: bool
+    ) -> list[Any]:
         results = []
-        for image in images:
-            # A cascade is not quite symmetric. Always showing it the same one of an
-            # image and its mirror image makes their yaws exact opposites.
+        for image, face in zip(images, faces, strict=True):
+            # GrabCut and the cascade are not quite symmetric. Always showing them the
+            # same one of an image and its mirror image makes the yaws opposites.
             left, right = np.split(sample_grid(image).astype(float), 2, axis=1)
             sign = 1 if (left - right[:, ::-1]).sum() >= 0 else -1
-            yaw, roll, counts, views = self._sweep_one(Frame(image, mirror=sign < 0))
-            views = views[::sign, :, ::sign] if keep_views else None
-            results.append((sign * yaw, sign * roll, counts[::sign], views))
+            if face and sign < 0:
+                face = face._replace(x=image.shape[1] - face.x, tilt=-face.tilt)
+            frame = Frame(image, mirror=sign < 0)
+            n_views = len(self.view_angles_)
+            views = np.zeros((n_views, *self._sweep.view_size), np.uint8)
+            roll, counts = np.nan, np.zeros(n_views, np.intp)
+            if head := self._place(frame, face):
+                views = self._sweep.render(frame, head)
+                roll, counts = sign * head.roll, self._sweep.count_faces(views)
+            pictures = views[::sign, :, ::sign] if keep_views else None
+            results.append((roll, counts[::sign], pictures))
         return results
 
-    def _sweep_one(self, frame: Frame) -> tuple[float, float, Array, Any]:
-        face = head = None
-        if self.locate == "face":
-            outline = find_outline(frame)
-            if face := self._find_face(frame, outline):
-                face = face.turned_within(outline)
-                head, implied_yaw = place_head(frame, face, outline)
-        else:
-            head = self._place(frame)
-        if head is None:
-            blank = np.zeros((len(self.view_angles_), *self._sweep.view_size), np.uint8)
-            return np.nan, np.nan, np.zeros(len(blank), np.intp), blank
-        views = self._sweep.render(frame, head)
-        counts = self._sweep.count_faces(views)
-        yaw = CRITERIA[self.criterion](counts, self.view_angles_)
-        too_few = self.criterion == "weighted" and counts.sum() < _MIN_DETECTIONS
-        if face and (too_few or np.isnan(yaw)):
-            # A doubtful frontal face that the sweep does not confirm is no face.
-            yaw = implied_yaw if face.sure or face.facing else np.nan
-        if face and face.facing and yaw * face.facing < _MIN_PROFILE_YAW:
-            yaw = np.nan
-        return yaw, head.roll, counts, views
-
-    def _nod_all(self, images: Images) -> Array:
-        sweep = self._sweep._replace(nod=True)
-        pitch = np.full(len(images), np.nan)
-        for index, frame in enumerate(map(Frame, images)):
-            head = None
-            if self.locate != "face":
-                head = self._place(frame)
-            elif (outline := find_outline(frame)) and (
-                face := self._find_face(frame, outline)
-            ):
-                head = place_head_for_pitch(face, outline)
-            if head is not None:
-                counts = sweep.count_faces(sweep.render(frame, head))
-                pitch[index] = CRITERIA[self.criterion](counts, self.view_angles_)
+    def _nod_all(self, images: Images, faces: list[Window | None]) -> Array:
+        sweep, pitch = self._sweep._replace(nod=True), np.full(len(images), np.nan)
+        if sweep.whole:
+            width = round(_WIDTH_ROUND_FACE * window_side(sweep.cascade))
+            sweep = sweep._replace(whole=False, head_width=width, min_neighbors=0)
+        for index, (image, face) in enumerate(zip(images, faces, strict=True)):
+            if face:
+                views = sweep.render(Frame(image), place_for_pitch(face))
+                counts = sweep.count_faces(views)
+                pitch[index] = CRITERIA[self._settings.criterion](counts, sweep.angles)
         return pitch
 
-    def _place(self, frame: Frame) -> Head | None:
-        """Place the ellipsoid without the help of a face."""
-        if self.locate is None:
+    def _place(self, frame: Frame, face: Window | None) -> Head | None:
+        locate, n_pixels = self._settings.locate, self._settings.grabcut_size
+        if locate is None:
             return Head(frame.center, frame.size[1])
-        if (hull := segment_central(frame, self.grabcut_size)) is None:
-            return None
-        (left, top), (width, height) = hull.min(axis=0), np.ptp(hull, axis=0)
-        center = left + width / 2, top + min(height, ASPECT * width) / 2
-        return Head(np.array(center), max(width, 1))
+        if locate == "grabcut":
+            return place_in_middle(frame, n_pixels)
+        return place_round_face(frame, face, n_pixels) if face else None

@@ -15,7 +15,7 @@ def level(pointing_frames):
 
 @pytest.fixture(scope="session")
 def paste():
-    def paste(frame, box, center, scale=1.0, roll=0.0, scene=None):
+    def paste(frame, box, center, scale=1.0, roll=0.0, scene=None, radius=1):
         """Put the face's surroundings at ``center`` of a 480x640 scene of clutter."""
         if scene is None:
             blocks = np.random.default_rng(0).integers(0, 256, (12, 16, 3), np.uint8)
@@ -26,7 +26,7 @@ def paste():
         mask = cv2.circle(
             np.zeros(frame.shape, np.uint8),
             face.astype(int).tolist(),
-            int(box[3]),
+            int(radius * box[3]),
             (1, 1, 1),
             -1,
         )

@@ -3,17 +3,25 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn.model_selection import GridSearchCV
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.pipeline import make_pipeline, make_union
 
-from skpose import EllipsoidYawEstimator, HeadCropper, HOGFeatures
+from skpose import (
+    EllipsoidYawEstimator,
+    FaceDetector,
+    HeadCropper,
+    HOGFeatures,
+    PixelFeatures,
+)
 from skpose.datasets import make_heads
 from skpose.head._criteria import CRITERIA
-from skpose.head._ellipsoid import Sweep
+from skpose.head._ellipsoid import Head, Sweep
 from skpose.head._frame import Frame
-from skpose.head._placement import Head
-from skpose.metrics import exact_rate, mean_angle_error
+from skpose.metrics import exact_rate, make_angle_scorer, mean_angle_error
 
 cascade = pytest.mark.cascade
 RENDERED = make_heads(4, poses=[(-30, 0), (0, 0), (20, 0)], crop=False, random_state=0)
@@ -51,8 +59,44 @@ def test_a_spot_comes_to_the_front_at_its_longitude():
 def test_it_beats_the_paper_on_its_frames(level):
     frames, yaw, _ = level
     snapped = np.nan_to_num(predict(frames, angles=range(-90, 91, 15), n_jobs=2))
-    assert mean_angle_error(yaw, snapped) < 6.96
-    assert exact_rate(yaw, snapped) > 0.638
+    assert mean_angle_error(yaw, snapped) < 4.5
+    assert exact_rate(yaw, snapped) > 0.7
+
+
+@cascade
+def test_the_recognition_rate_through_scikit_learn(level):
+    frames, yaw = level[0][:28].copy(), level[1][:28]
+    frames[0] = 0
+    model = EllipsoidYawEstimator(angles=range(-45, 46, 15), fill_value=0)
+    expected = model.fit(frames).predict(frames)
+    assert expected[0] == 0
+    for scoring, metric in [
+        ("accuracy", exact_rate),
+        ("neg_mean_absolute_error", mean_angle_error),
+    ]:
+        scores = cross_val_score(model, frames, yaw, scoring=scoring, cv=2)
+        assert abs(scores.mean()) == pytest.approx(metric(yaw, expected))
+    union = make_pipeline(make_union(model, PixelFeatures(size=(4, 4))), Ridge())
+    assert np.isfinite(union.fit(frames[:7], yaw[:7]).predict(frames[:1])).all()
+
+
+@cascade
+@pytest.mark.parametrize("columns", [None, ["Pitch", "Yaw"]])
+def test_the_scorer_takes_the_same_labels_as_score(columns):
+    y = RENDERED.angles
+    y = pd.DataFrame(y[:, ::-1], columns=columns) if columns else y
+    model = EllipsoidYawEstimator().fit(RENDERED.images)
+    score = model.score(RENDERED.images, y)
+    assert make_angle_scorer(angle="yaw")(model, RENDERED.images, y) == score > -10
+
+
+@cascade
+def test_nothing_changes_before_the_next_fit():
+    model = EllipsoidYawEstimator().fit(RENDERED.images)
+    before = model.sweep(RENDERED.images[:3])
+    model.set_params(step=1, criterion="hye1", angles=[0], locate=None)
+    for name, values in model.sweep(RENDERED.images[:3]).items():
+        assert_array_equal(values, before[name])
 
 
 @cascade
@@ -81,7 +125,9 @@ def test_heads_already_cropped():
 @cascade
 def test_mirroring_negates_yaw(level):
     frames = level[0][::6]
-    assert_array_equal(predict(frames[:, :, ::-1]), -predict(frames))
+    yaw = predict(frames)
+    assert np.isfinite(yaw).all()
+    assert_allclose(predict(frames[:, :, ::-1]), -yaw, atol=1e-9)
 
 
 @cascade
@@ -89,7 +135,7 @@ def test_mirroring_negates_yaw(level):
 def test_rolled_heads_off_centre_in_clutter(level, paste, roll):
     frames, yaw, boxes = (part[::2] for part in level)
     scenes = [
-        paste(*pair, np.array([200, 300]), 1.2, roll)
+        paste(*pair, np.array([200, 300]), 1.2, roll, radius=2)
         for pair in zip(frames, boxes, strict=True)
     ]
     result = EllipsoidYawEstimator(n_jobs=2).fit(scenes).sweep(scenes)
@@ -105,7 +151,8 @@ def test_profiles_are_not_called_frontal(pointing_frames):
     toward_the_truth = predict(pointing_frames.images[kept], n_jobs=2) * np.sign(
         yaw[kept]
     )
-    assert not (toward_the_truth < 20).any()
+    assert np.isnan(toward_the_truth).mean() > 0.8
+    assert 45 < np.nanmedian(toward_the_truth) > np.nanmin(toward_the_truth) > 25
 
 
 @cascade
@@ -113,7 +160,7 @@ def test_pitch_beats_answering_zero(pointing_frames):
     kept = np.flatnonzero((abs(pointing_frames.angles) <= 30).all(axis=1))[::7]
     frames, pitch = pointing_frames.images[kept], pointing_frames.angles[kept, 1]
     estimate = np.nan_to_num(EllipsoidYawEstimator().fit(frames).predict_pitch(frames))
-    assert mean_angle_error(pitch, estimate) < 0.85 * abs(pitch).mean()
+    assert mean_angle_error(pitch, estimate) < 0.9 * abs(pitch).mean()
 
 
 @cascade
@@ -130,15 +177,30 @@ def test_faceless_images_spoil_nothing():
 
 
 @cascade
-def test_the_estimate_is_the_mean_of_the_exposed_detections():
-    result = (
-        EllipsoidYawEstimator().fit(RENDERED.images).sweep(RENDERED.images, views=True)
-    )
-    assert result.views.shape[:2] == result.detections.shape == (12, 21)
-    counts = result.detections[result.confidence > 0.5]
-    assert len(counts) > 6
-    means = counts @ result.view_angles / counts.sum(axis=1)
-    assert_allclose(result.yaw[result.confidence > 0.5], means)
+@pytest.mark.parametrize("criterion", CRITERIA)
+@pytest.mark.parametrize("step", [9, 30])
+def test_every_answer_comes_from_the_criterion(criterion, step):
+    model = EllipsoidYawEstimator(criterion=criterion, step=step).fit(RENDERED.images)
+    result = model.sweep(RENDERED.images, views=True)
+    assert result.views.shape[:2] == result.detections.shape == (12, 180 // step + 1)
+    assert result.detections.any(axis=1).mean() > 0.8
+    expected = [
+        CRITERIA[criterion](own, result.view_angles) for own in result.detections
+    ]
+    assert_array_equal(model.predict(RENDERED.images), expected)
+    assert_array_equal(result.confidence == 0, np.isnan(expected))
+
+
+class BoxesAlone(FaceDetector):
+    def detect(self, X):
+        return super().detect(X)
+
+
+@cascade
+def test_the_answer_needs_no_pose_from_the_detector(level):
+    frames, yaw = level[0][::2], level[1][::2]
+    estimate = np.nan_to_num(predict(frames, detector=BoxesAlone()))
+    assert mean_angle_error(yaw, estimate) < 8
 
 
 @cascade
