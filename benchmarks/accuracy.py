@@ -5,8 +5,13 @@ are in $SKPOSE_DATA or ~/skpose_data.
 """
 
 from benchmarks.accuracy_contourlet import contourlet, feret
-from benchmarks.accuracy_ellipsoid import ellipsoid, ellipsoid_facepix, ellipsoid_paper
-from benchmarks.accuracy_lde import lde, lde_facepix
+from benchmarks.accuracy_ellipsoid import (
+    ellipsoid,
+    ellipsoid_facepix,
+    ellipsoid_harder,
+    ellipsoid_paper,
+)
+from benchmarks.accuracy_lde import lde, lde_controls, lde_facepix
 from benchmarks.accuracy_pose import (
     pose,
     pose_curve,
@@ -26,10 +31,12 @@ if __name__ == "__main__":
             pose_curve,
             pose_features,
             lde,
+            lde_controls,
             lde_facepix,
             contourlet,
             feret,
             ellipsoid,
+            ellipsoid_harder,
             ellipsoid_paper,
             ellipsoid_facepix,
         ],

@@ -1,9 +1,10 @@
 """The contourlet paper's protocol, on Pointing'04 and on FERET."""
 
-from functools import partial
 from typing import Any
 
 import numpy as np
+from sklearn.decomposition import PCA
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.metrics import confusion_matrix
 from sklearn.model_selection import GroupShuffleSplit, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
@@ -12,7 +13,9 @@ from sklearn.pipeline import make_pipeline
 from benchmarks.report import print_table
 from skpose import (
     ContourletFeatures,
+    HOGFeatures,
     IsoProjection,
+    PixelFeatures,
     WaveletFeatures,
     make_contourlet_pipeline,
 )
@@ -21,9 +24,9 @@ from skpose.datasets import fetch_pointing04, load_feret
 FERET_POSES = ("pl", "hl", "ql", "fa", "qr", "hr", "pr")
 
 
-def as_in_the_paper(classifier: str) -> Any:
+def as_in_the_paper(classifier: str, features: Any = None) -> Any:
     return make_contourlet_pipeline(
-        features=ContourletFeatures(),
+        features=features or ContourletFeatures(),
         variance=0.95,
         n_components=3,
         shrinkage=None,
@@ -35,35 +38,47 @@ def with_levels(levels: tuple[int, int]) -> Any:
     return make_contourlet_pipeline().set_params(features__levels=levels)
 
 
+def comparator(*reduction: Any) -> Any:
+    """The method that the paper's Table III compares with."""
+    features = WaveletFeatures(bilateral=0.5)
+    return make_pipeline(features, *reduction, KNeighborsClassifier(1))
+
+
 MODELS = {
     "paper's settings, k-NN": as_in_the_paper("knn"),
     "paper's settings, minimum distance": as_in_the_paper("centroid"),
+    "the same on 30 x 23 plain pixels": as_in_the_paper(
+        "centroid", PixelFeatures(size=(30, 23))
+    ),
+    "comparator with PCA": comparator(PCA(0.95)),
+    "comparator with LDA": comparator(PCA(0.95), LinearDiscriminantAnalysis()),
+    "comparator with IsoProjection": comparator(IsoProjection(15)),
     "paper's features, default LDA": make_contourlet_pipeline(
         features=ContourletFeatures()
     ),
-    "bilateral, wavelet, IsoProjection, k-NN": make_pipeline(
-        WaveletFeatures(bilateral=0.5), IsoProjection(20), KNeighborsClassifier(1)
-    ),
     "energy of wavelet bands, levels (0, 0)": with_levels((0, 0)),
-    "energy of 2 + 2 directions, levels (1, 1)": with_levels((1, 1)),
-    "make_contourlet_pipeline(), levels (2, 3)": make_contourlet_pipeline(),
+    "make_contourlet_pipeline()": make_contourlet_pipeline(),
+    "the same on HOGFeatures": make_contourlet_pipeline(features=HOGFeatures()),
 }
+# Table III has 7, 5 and 4 classes. The paper does not say which four.
+YAWS = [range(-90, 91, 30), (-90, -30, 0, 30, 90), (-90, -30, 30, 90)]
 
 
 def contourlet() -> None:
     data = fetch_pointing04(n_jobs=-1)
-    kept = (data.angles[:, 1] == 0) & (data.angles[:, 0] % 30 == 0)
-    X, y, people = data.images[kept], data.target[kept], data.subjects[kept]
     cv = GroupShuffleSplit(20, train_size=5, random_state=0)
-    rate = partial(cross_val_score, X=X, y=y, n_jobs=-1)
+
+    def rate(model: Any, yaws: Any) -> str:
+        kept = (data.angles[:, 1] == 0) & np.isin(data.angles[:, 0], yaws)
+        X, y, people = data.images[kept], data.target[kept], data.subjects[kept]
+        rates = 100 * cross_val_score(model, X, y, groups=people, cv=cv, n_jobs=-1)
+        return f"{rates.mean():.1f} ({rates.std():.1f})"
+
     print_table(
-        "Pointing'04, 7 poses, 5 people train, 10 test, 20 splits.",
-        ["method", "exact %"],
+        "Pointing'04, 5 people train, 10 test: exact %, and its SD over 20 splits.",
+        ["method", *(f"{len(yaws)} classes" for yaws in YAWS)],
         [
-            [
-                name,
-                f"{100 * rate(model, groups=people, cv=cv).mean():.1f}",
-            ]
+            [name, *(rate(model, yaws) for yaws in YAWS)]
             for name, model in MODELS.items()
         ],
     )

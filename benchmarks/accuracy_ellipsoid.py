@@ -1,12 +1,14 @@
 """The ellipsoid paper's tables and figures, and harder cases."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
 from benchmarks.hard_cases import make_hard_cases
 from benchmarks.report import print_table
-from skpose import EllipsoidYawEstimator
-from skpose.datasets import fetch_pointing04, load_facepix, make_heads
+from skpose import EllipsoidYawEstimator, FaceDetector
+from skpose.datasets import fetch_pointing04, load_aflw2000, load_facepix, make_heads
 from skpose.head._criteria import CRITERIA
 from skpose.metrics import snap_angles
 
@@ -38,84 +40,126 @@ def statistics(yaw: NDArray, truth: NDArray) -> list[str]:
     ]
 
 
-def level_frames() -> list[tuple[NDArray, NDArray]]:
+def level_frames() -> list[tuple[NDArray, NDArray, NDArray]]:
     data = fetch_pointing04(crop=False, n_jobs=-1)
     level = (data.angles[:, 1] == 0) & (np.abs(data.angles[:, 0]) <= 45)
     series = (level & (data.series == number) for number in (1, 2))
-    return [(data.images[kept], data.angles[kept, 0]) for kept in series]
+    return [
+        (data.images[kept], data.angles[kept, 0], data.subjects[kept])
+        for kept in series
+    ]
+
+
+class BoxesAlone(FaceDetector):
+    """Gives the same boxes, but neither the tilt nor which faces are profiles."""
+
+    def detect(self, X: Any) -> Any:
+        return super().detect(X)
+
+
+def answered(estimate: NDArray, truth: NDArray) -> list[str]:
+    """Return the share that is answered, its error, and that of answering 0 there."""
+    kept = np.isfinite(estimate)
+    errors = np.abs([estimate[kept] - truth[kept], truth[kept]]).mean(axis=1)
+    return [f"{100 * kept.mean():.0f}", *(f"{error:.1f}" for error in errors)]
 
 
 def ellipsoid() -> None:
-    series = level_frames()
+    settings = {name: {"criterion": name} for name in CRITERIA}
+    settings['weighted, locate="grabcut"'] = {"locate": "grabcut"}
+    settings["weighted, from boxes alone"] = {"detector": BoxesAlone()}
+    rows, series = [], level_frames()
+    for name, params in settings.items():
+        rows.append([name])
+        for X, y, _ in series:
+            yaw = predict(X, **params)
+            rows[-1] += [statistics(yaw, y)[0], snapped(yaw, y)]
     print_table(
-        "Pointing'04, pitch 0, yaw within 45: error and exact rate after snapping to\n"
-        "the paper's 7 classes, NaN as 0. Default settings but for the criterion.",
-        ["criterion", "series 1", "series 2"],
-        [
-            [name, *(snapped(predict(X, criterion=name), y) for X, y in series)]
-            for name in CRITERIA
-        ],
-    )
-    X, y = series[0]
-    print_table(
-        "The step-factor curve (Figure 10), on series 1, unsnapped.",
-        ["step", "MAE", "RMSE", "STD"],
-        [
-            [step, *statistics(predict(X, step=step), y)]
-            for step in (1, 2, 4, 6, 9, 15, 30)
-        ],
-    )
-
-    data = fetch_pointing04(crop=False, n_jobs=-1)
-    kept = np.flatnonzero((np.abs(data.angles) <= (45, 30)).all(axis=1))[::2]
-    hard, y = (
-        make_hard_cases(data.images[kept], data.boxes[kept])[0],
-        data.angles[kept, 0],
-    )
-    rows = []
-    for name, X in (
-        ("as they are", data.images[kept]),
-        ("composites", hard),
-        ("grey composites", hard.mean(axis=3, dtype=np.float32)),
-    ):
-        errors = np.abs(predict(X) - y)
-        rows.append(
-            [
-                name,
-                f"{100 * np.isfinite(errors).mean():.0f}",
-                f"{np.nanmean(errors):.1f}",
-            ]
-        )
-    print_table(
-        f"{len(kept)} frames with yaw within 45 and pitch within 30, unsnapped.\n"
-        "Composites are moved, scaled, rolled by up to 30, relit and put on clutter.",
-        ["frames", "answered %", "error of answers"],
+        "Pointing'04, pitch 0, yaw within 45, NaN as 0: the error, and then error and\n"
+        "exact rate after snapping to the paper's 7 classes.",
+        ["settings", "series 1", "snapped", "series 2", "snapped"],
         rows,
     )
 
-    kept = (np.abs(data.angles) <= 30).all(axis=1)
-    X, pitch = data.images[kept], data.angles[kept, 1]
-    estimate = EllipsoidYawEstimator(n_jobs=-1).fit(X).predict_pitch(X)
-    print(
-        f"Pitch within 30: error {statistics(estimate, pitch)[0]}; "
-        f"answering 0 gives {np.abs(pitch).mean():.2f}.\n"
+
+def ellipsoid_harder() -> None:
+    data = fetch_pointing04(crop=False, n_jobs=-1)
+    X, (yaw, pitch) = data.images, data.angles.T
+    kept = np.flatnonzero((np.abs(data.angles) <= (45, 30)).all(axis=1))[::2]
+    profile = (np.abs(yaw) >= 75) & (pitch == 0)
+    cases = {
+        "Pointing'04, pitch within 30": (X[kept], yaw[kept]),
+        "its heads on clutter": (
+            make_hard_cases(X[kept], data.boxes[kept])[0],
+            yaw[kept],
+        ),
+        "Pointing'04, yaw of 75 or 90": (X[profile], yaw[profile]),
+    }
+    near = (np.abs(data.angles) <= 30).all(axis=1)
+    pitch_cases = {"pitch: Pointing'04 within 30": (X[near], pitch[near])}
+    try:
+        photos = load_aflw2000(crop=False, n_jobs=-1)
+        X, (yaw, pitch) = np.stack(photos.images), photos.angles.T
+        near, profile = np.abs(yaw) <= 45, np.abs(yaw) > 75
+        cases["AFLW2000, yaw within 45"] = X[near], yaw[near]
+        cases["AFLW2000, yaw beyond 75"] = X[profile], yaw[profile]
+        pitch_cases["pitch: AFLW2000, yaw within 45"] = X[near], pitch[near]
+    except FileNotFoundError as error:
+        print(f"Everyday photos need AFLW2000. {error}\n")
+    model = EllipsoidYawEstimator(n_jobs=-1).fit(X[:1])
+    print_table(
+        "Default settings, unsnapped.",
+        ["frames", "answered %", "error of answers", "of answering 0"],
+        [[name, *answered(model.predict(X), y)] for name, (X, y) in cases.items()]
+        + [
+            [name, *answered(model.predict_pitch(X), y)]
+            for name, (X, y) in pitch_cases.items()
+        ],
     )
 
 
 def ellipsoid_paper() -> None:
-    X, y = level_frames()[0]
+    X, y, people = level_frames()[0]
     sweep = EllipsoidYawEstimator(n_jobs=-1).set_params(**PAPER).fit(X).sweep(X)
-    rows = []
-    for name, criterion in CRITERIA.items():
-        yaw = np.array(
-            [criterion(counts, sweep.view_angles) for counts in sweep.detections]
+
+    def estimate(criterion: str, step: int = 1) -> NDArray:
+        # A coarser sweep sees just these of the views.
+        kept = sweep.view_angles % step == 0
+        angles = sweep.view_angles[kept]
+        return np.array(
+            [CRITERIA[criterion](own[kept], angles) for own in sweep.detections]
         )
-        rows.append([name, snapped(yaw, y), TABLE_2.get(name, "n/a")])
+
     print_table(
         "Series 1 with the paper's own settings.",
         ["criterion", "ours", "Table 2"],
-        rows,
+        [
+            [name, snapped(estimate(name), y), TABLE_2.get(name, "n/a")]
+            for name in CRITERIA
+        ],
     )
+    steps = range(1, 11)
+    columns = [statistics(estimate("hye2", step), y) for step in steps]
+    print_table(
+        "Figure 10: HYE2 by the step between views, unsnapped.",
+        ["step", *map(str, steps)],
+        zip(["MAE", "RMSE", "STD"], *columns, strict=True),
+    )
+    is_exact = snap_angles(np.nan_to_num(estimate("hye1")), CLASSES) == y
+    for figure, label, keys in [(11, "yaw", y), (12, "person", people)]:
+        print_table(
+            f"Figure {figure}: HYE1 by {label}.",
+            [label, *(f"{key:g}" for key in np.unique(keys))],
+            [
+                [
+                    "exact %",
+                    *(
+                        f"{100 * is_exact[keys == key].mean():.0f}"
+                        for key in np.unique(keys)
+                    ),
+                ]
+            ],
+        )
 
 
 def ellipsoid_facepix() -> None:

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from itertools import product
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.decomposition import PCA
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.metrics import pairwise_distances_argmin
 from sklearn.model_selection import GroupShuffleSplit
 
@@ -53,11 +55,11 @@ TABLE_3 = [
     [90.7, 91.4, 90.7, 90.4, 90.8],
 ]
 TABLE_4 = {
-    "PCA": "47.8 / 46.5",
-    "LPP": "44.9 / 45.3",
-    "ANMM": "50.3 / 48.8",
-    "LDE": "44.7 / 45.1",
-    "adaptive LDE": "49.9 / 52.5",
+    "PCA": "47.8 (70) / 46.5 (70)",
+    "LPP": "44.9 (20) / 45.3 (40)",
+    "ANMM": "50.3 (70) / 48.8 (70)",
+    "LDE": "44.7 (70) / 45.1 (70)",
+    "adaptive LDE": "49.9 (30) / 52.5 (50)",
 }
 TABLE_5 = {
     ("raw", "LDE"): "11.79 / 14.12",
@@ -80,8 +82,8 @@ def reduced_splits(
         yield reduced[train], data.angles[train], reduced[test], data.angles[test]
 
 
-def best_on_test(models: list[Any], splits: list[tuple]) -> tuple[NDArray, NDArray]:
-    """Return exact rate and error at the setting with the best exact rate."""
+def best_on_test(models: list[Any], splits: list[tuple]) -> tuple[NDArray, ...]:
+    """Return exact rate, error and dimension where the exact rate is best."""
     scores = np.empty((len(splits), len(models), len(DIMENSIONS), 2, 2))
     for (s, (X, y, X_test, y_test)), (m, model) in product(
         enumerate(splits), enumerate(models)
@@ -95,41 +97,63 @@ def best_on_test(models: list[Any], splits: list[tuple]) -> tuple[NDArray, NDArr
             )
     rates, errors = scores.mean(axis=0).reshape(-1, 2, 2).swapaxes(0, 1)
     best = rates.argmax(axis=0), (0, 1)
-    return 100 * rates[best], errors[best]
+    return 100 * rates[best], errors[best], np.take(DIMENSIONS, best[0], mode="wrap")
 
 
 def lde() -> None:
-    data = fetch_pointing04(n_jobs=-1)
-    scores = []
-    splitter = GroupShuffleSplit(10, train_size=10, random_state=0)
-    for train, test in splitter.split(data.images, groups=data.subjects):
-        model = make_lde_pipeline().fit(data.images[train], data.angles[train])
-        outcome = data.angles[test], model.predict(data.images[test])
-        scores.append([100 * exact_rate(*outcome), mean_angle_error(*outcome)])
-    rate, error = np.mean(scores, axis=0)
-    rows = [
-        ["default", "make_lde_pipeline()", pair(rate), "n/a", pair(error, 2), "n/a"]
-    ]
+    data, rows = fetch_pointing04(n_jobs=-1), []
     for kind, step in FEATURES.items():
         splits = list(reduced_splits(step.fit_transform(data.images), data, 10, 10))
         for name, models in METHODS.items():
-            rate, error = best_on_test(models, splits)
-            theirs = TABLE_4[name] if kind == "raw" else "n/a"
-            rows.append(
-                [
-                    kind,
-                    name,
-                    pair(rate),
-                    theirs,
-                    pair(error, 2),
-                    TABLE_5.get((kind, name), "n/a"),
-                ]
-            )
+            rate, error, dimensions = best_on_test(models, splits)
+            table_4 = TABLE_4[name] if kind == "raw" else "n/a"
+            table_5 = TABLE_5.get((kind, name), "n/a")
+            ours = " / ".join(map("{:.1f} ({})".format, rate, dimensions))
+            rows.append([kind, name, ours, table_4, pair(error, 2), table_5])
     print_table(
-        "Pointing'04, 10 people train, 5 test, 10 splits; yaw / pitch. From the\n"
-        "second row on, settings are picked on the test set, as in the paper.",
-        ["images", "method", "exact %", "Table 4", "error", "Table 5"],
+        "Pointing'04, 10 people train, 5 test, 10 splits; yaw / pitch. Settings are\n"
+        "picked on the test set, as in the paper.",
+        ["images", "method", "exact % (dimension)", "Table 4", "error", "Table 5"],
         rows,
+    )
+
+
+def lde_controls() -> None:
+    data = fetch_pointing04(n_jobs=-1)
+    controls = {
+        "adaptive LDE (the default)": make_lde_pipeline()["embed"],
+        "classic LDE": LDE(25, regularization=0.1),
+        "classic LDE, k2=400": LDE(25, k2=400, regularization=0.1),
+        "shrinkage LDA": LinearDiscriminantAnalysis("eigen", 0.1, n_components=25),
+        "none": "passthrough",
+    }
+    splitter = GroupShuffleSplit(10, train_size=10, random_state=0)
+    errors = np.empty((len(controls), 10, 2))
+    with TemporaryDirectory() as cache:  # the features and PCA are the same for all
+        for s, (train, test) in enumerate(
+            splitter.split(data.images, None, data.subjects)
+        ):
+            for c, embed in enumerate(controls.values()):
+                model = make_lde_pipeline().set_params(embed=embed, memory=cache)
+                model.fit(data.images[train], data.angles[train])
+                predicted = model.predict(data.images[test])
+                errors[c, s] = mean_angle_error(data.angles[test], predicted)
+    leads = errors - errors[0]
+    print_table(
+        "make_lde_pipeline() with other embeddings, on the same splits. Nothing is\n"
+        "picked on the test set. SD is the standard deviation over the splits.",
+        ["embedding", "error", "its SD", "more than the default", "its SD"],
+        [
+            [
+                name,
+                *(
+                    pair(f(values[c], axis=0), 2)
+                    for values in (errors, leads)
+                    for f in (np.mean, np.std)
+                ),
+            ]
+            for c, name in enumerate(controls)
+        ],
     )
 
 
@@ -148,9 +172,9 @@ def lde_facepix() -> None:
             list(reduced_splits(features, data, n, 14)) for n in (25, 20, 15)
         ]
         for name, models in METHODS.items():
-            rates, errors = np.array([best_on_test(models, s) for s in splits[kind]]).T[
-                0
-            ]
+            rates, errors, _ = np.array(
+                [best_on_test(models, s) for s in splits[kind]]
+            ).T[0]
             theirs = TABLE_1[name] if kind == "raw" else "n/a"
             rows.append(
                 [
@@ -169,7 +193,7 @@ def lde_facepix() -> None:
     )
 
     def cell(k1: int, k2: int, theirs: float) -> str:
-        rates, _ = best_on_test([LDE(k1=k1, k2=k2)], splits["raw"][0])
+        rates, *_ = best_on_test([LDE(k1=k1, k2=k2)], splits["raw"][0])
         return f"{rates[0]:.1f} ({theirs})"
 
     print_table(

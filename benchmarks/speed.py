@@ -22,6 +22,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier, NeighborhoodComponentsAnalysis
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
+from threadpoolctl import threadpool_limits
 
 import skpose
 from benchmarks.report import print_table, run
@@ -60,37 +61,30 @@ def embeddings() -> None:
     rows = []
     for n in (10_000, 1860):
         X, y = classes(n)
-        ours = seconds(partial(skpose.AdaptiveLDE().fit, X, y), 9)
-        rows.append(
-            row(
-                f"AdaptiveLDE, {n} x 100",
-                ours,
-                "dense equations",
-                seconds(partial(dense, X, y)),
-            )
-        )
+        fit = partial(skpose.AdaptiveLDE().fit, X, y)
+        ours, theirs = in_turns(fit, partial(dense, X, y), rounds=5)
+        rows.append(row(f"AdaptiveLDE, {n} x 100", ours, "dense equations", theirs))
     lda, nca = LinearDiscriminantAnalysis(), NeighborhoodComponentsAnalysis(30)
-    rows.append(
-        row("the same", ours, "scikit-learn's LDA", seconds(partial(lda.fit, X, y)))
-    )
-    rows.append(
-        row("the same", ours, "scikit-learn's NCA", seconds(partial(nca.fit, X, y), 1))
-    )
+    with threadpool_limits(1):
+        ours, theirs = in_turns(fit, partial(lda.fit, X, y))
+        rows.append(row("the same, one thread", ours, "scikit-learn's LDA", theirs))
+        theirs = seconds(partial(nca.fit, X, y), 1)
+        rows.append(row("the same, one thread", ours, "scikit-learn's NCA", theirs))
     grid = {
         "k1": [3, 5, 8, 11, 14],
         "k2": [5, 10, 20, 40, 80],
         "n_components": [10, 20, 40],
     }
     search = GridSearchCV(
-        make_pipeline(reference.DenseLDE(), KNeighborsClassifier(1)),
-        {f"denselde__{name}": values for name, values in grid.items()},
+        make_pipeline(skpose.LDE(), KNeighborsClassifier(1)),
+        {f"lde__{name}": values for name, values in grid.items()},
     )
     ours = seconds(partial(skpose.LDECV(**grid).fit, X, y))
     rows.append(
         row(
             "LDECV, 5 x 5 x 3 grid",
             ours,
-            "GridSearchCV, dense LDE",
+            "GridSearchCV over LDE",
             seconds(partial(search.fit, X, y), 1),
         )
     )
@@ -106,25 +100,16 @@ def contourlets() -> None:
         rng.random((512, 512)),
     )
     wavelets = partial(pywt.wavedec2, wavelet="bior4.4", mode="periodization", level=2)
-    features = skpose.ContourletFeatures().fit(stack)
-    print_table(
-        "Transforms.",
-        HEADER,
-        [
-            row(
-                "ContourletFeatures, 3000 images",
-                seconds(lambda: features.transform(stack), 7),
-                "wavedec2",
-                seconds(lambda: wavelets(stack)),
-            ),
-            row(
-                "decompose (2, 3), 512x512",
-                seconds(lambda: decompose(image, (2, 3)), 20),
-                "wavedec2",
-                seconds(lambda: wavelets(image), 20),
-            ),
-        ],
-    )
+    rows = []
+    for name, scales in [("all bands", "all"), ("the paper's 4 bands", "auto")]:
+        step = skpose.ContourletFeatures(scales=scales).fit(stack)
+        ours, theirs = in_turns(
+            partial(step.transform, stack), lambda: wavelets(stack.astype(np.float32))
+        )
+        rows.append(row(f"3000 images, {name}", ours, "wavedec2, all bands", theirs))
+    ours, theirs = in_turns(partial(decompose, image, (2, 3)), partial(wavelets, image))
+    rows.append(row("decompose (2, 3), 512x512", ours, "wavedec2", theirs))
+    print_table("Transforms; the stack in float32.", HEADER, rows)
 
 
 def ellipsoid() -> None:

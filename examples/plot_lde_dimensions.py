@@ -3,8 +3,8 @@ The LDE paper's tables and dimension curve
 ==========================================
 
 Five embeddings of raw and LoG images, each followed by a nearest neighbour (Tables 4
-and 5, Figure 3). Ten people train and five test. As in the paper, the table shows the
-dimension that is best on the test set, which flatters every method.
+and 5, Figure 3). Ten people train and five test. As in the paper, the table shows for
+each angle the dimension that is best on the test set, which flatters every method.
 """
 
 import matplotlib.pyplot as plt
@@ -29,11 +29,11 @@ X, y, X_test, y_test = (
     data.images[test],
     data.angles[test],
 )
-dimensions = [5, 10, 20, 30, 50, 70, 90]
+dimensions = np.array([5, 10, 20, 30, 50, 70, 90])
 
-figure, axes = plt.subplots(1, 2, figsize=(9, 4), sharey=True, layout="constrained")
+figure, axes = plt.subplots(2, 2, figsize=(9, 7), sharey=True, layout="constrained")
 print(f"{source}; yaw, pitch")
-for ax, features in zip(axes, [PixelFeatures(), LoGFeatures()], strict=True):
+for row, features in zip(axes, [PixelFeatures(), LoGFeatures()], strict=True):
     for method in [PCA(), LPP(), ANMM(), LDE(), AdaptiveLDE()]:
         pipeline = make_pipeline(features, PCA(0.95), method)
         known, unknown = pipeline.fit_transform(X, y), pipeline.transform(X_test)
@@ -43,16 +43,17 @@ for ax, features in zip(axes, [PixelFeatures(), LoGFeatures()], strict=True):
             for n in dimensions
         ]
         rates = 100 * np.array([exact_rate(y_test, p) for p in predictions])
-        best = rates.sum(axis=1).argmax()
-        error = mean_angle_error(y_test, predictions[best])
+        best = rates.argmax(axis=0)
+        errors = np.array([mean_angle_error(y_test, p) for p in predictions])
         kind, name = type(features).__name__, type(method).__name__
         print(
-            f"{kind:14}{name:12} exact {rates[best].round(1)} % error {error.round(1)}"
+            f"{kind:14}{name:12} dimension {dimensions[best]} exact "
+            f"{rates.max(axis=0).round(1)} % error {errors[best, [0, 1]].round(1)}"
         )
-        ax.plot(dimensions, rates[:, 0], "o-", label=name)
-    ax.set(title=kind, xlabel="dimension")
-axes[0].set_ylabel("exact yaw (%)")
-axes[0].legend()
+        for ax, rate, angle in zip(row, rates.T, ["yaw", "pitch"], strict=True):
+            ax.plot(dimensions, rate, "o-", label=name)
+            ax.set(title=f"{kind}, {angle}", xlabel="dimension", ylabel="exact (%)")
+axes[0, 0].legend()
 figure.suptitle(f"Unseen people, {source}")
 
 # %%

@@ -4,6 +4,7 @@ Each function takes the attributes of such an estimator and makes them today's. 
 estimators import this module, so it imports them only when a file is loaded.
 """
 
+from inspect import signature
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,10 @@ class Migrating:
                 old_attribute, migrate = _MIGRATIONS[cls.__name__]
                 if old_attribute in state:
                     migrate(state)
+        # A parameter that is newer than the file has the default that changes nothing.
+        for name, parameter in signature(type(self)).parameters.items():
+            if parameter.default is not parameter.empty:
+                state.setdefault(name, parameter.default)
         super().__setstate__(state)  # type: ignore[misc]
 
 
@@ -56,7 +61,6 @@ def _augmented_regressor(state: State) -> None:
     from skpose.augment._alignment import Aligner
 
     n_steps, size = state.pop("n_refinements"), state.pop("size")
-    state.update(roll=0, on_blank="predict")
     aligner, fitted_size = state.pop("_aligner", None), state.pop("_size", None)
     state.pop("_features", None)
     if "estimator_" in state:
@@ -88,7 +92,7 @@ def _head_cropper(state: State) -> None:
     from skpose.head import FaceDetector
 
     detector = FaceDetector(min_size=state.pop("min_size"))
-    state.update(detector=detector, around="head", missing="center")
+    state.update(detector=detector, missing="center")
     del state["cascade"], state["max_roll"]
     if state.pop("cascade_", None):
         state["crop_shape_"] = state.pop("_crop_shape")
@@ -99,9 +103,8 @@ def _ellipsoid_yaw_estimator(state: State) -> None:
     from skpose.head import FaceDetector
     from skpose.head._yaw import Settings
 
-    state.update(
-        detector=FaceDetector(min_size=state.pop("min_size")), fill_value=np.nan
-    )
+    detector = FaceDetector(min_size=state.pop("min_size"))
+    state.update(detector=detector, fill_value=np.nan)
     del state["max_roll"]
     if sweep := state.get("_sweep"):
         state["_settings"] = Settings(*(state[name] for name in Settings._fields))

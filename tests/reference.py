@@ -6,7 +6,6 @@ import cv2
 import numpy as np
 from scipy.linalg import eigh
 from scipy.ndimage import binary_opening
-from sklearn.base import BaseEstimator, TransformerMixin
 
 
 def squared_distances(X):
@@ -18,12 +17,12 @@ def laplacian_scatter(X, W):
     return X.T @ (np.diag(W.sum(axis=1)) - W) @ X
 
 
-def adaptive_lde_scatters(X, y, similarity="heat"):
+def adaptive_lde_scatters(X, y, similarity="heat", heat_width=1):
     """Equations 1 to 11."""
     X = X - X.mean(axis=0)
     if similarity == "heat":
         distances = squared_distances(X)
-        sim = np.exp(-distances / distances.mean())
+        sim = np.exp(-distances / (heat_width * distances.mean()))
     else:
         units = X / np.linalg.norm(X, axis=1, keepdims=True)
         sim = (1 + units @ units.T) / 2
@@ -51,28 +50,13 @@ def nearest_mask(distances, candidates, k):
     return mask & np.isfinite(masked)
 
 
-def lde_scatters(X, y, k1, k2):
+def lde_scatters(X, y, k1, k2, heat_width=1):
     X = X - X.mean(axis=0)
     distances = squared_distances(X)
-    heat = np.exp(-distances / distances.mean())
+    heat = np.exp(-distances / (heat_width * distances.mean()))
     same = y[:, None] == y
     masks = nearest_mask(distances, ~same, k2), nearest_mask(distances, same, k1)
     return [laplacian_scatter(X, heat * (mask | mask.T)) for mask in masks]
-
-
-class DenseLDE(TransformerMixin, BaseEstimator):
-    def __init__(self, n_components=2, k1=5, k2=5):
-        self.n_components = n_components
-        self.k1 = k1
-        self.k2 = k2
-
-    def fit(self, X, y):
-        _, components = solve(*lde_scatters(X, y, self.k1, self.k2))
-        self.components_ = components[: self.n_components]
-        return self
-
-    def transform(self, X):
-        return X @ self.components_.T
 
 
 def ellipsoid_yaw(frame, cascade):

@@ -1,6 +1,7 @@
 """The scikit-learn contract, for every estimator that the package exposes."""
 
 import importlib
+import inspect
 import pkgutil
 
 import pytest
@@ -18,7 +19,9 @@ ESTIMATORS = [
     member
     for module in PUBLIC_MODULES
     for member in (getattr(module, name) for name in module.__all__)
-    if isinstance(member, type) and issubclass(member, BaseEstimator)
+    if isinstance(member, type)
+    and issubclass(member, BaseEstimator)
+    and not inspect.isabstract(member)
 ]
 NEEDS_CASCADE = {"EllipsoidYawEstimator", "CropRefiner", "HOGFeatures"}
 

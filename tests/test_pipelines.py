@@ -1,11 +1,16 @@
 import numpy as np
 import pytest
+from numpy.testing import assert_allclose
+from sklearn.base import clone
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.metrics import r2_score
 from sklearn.model_selection import (
     GridSearchCV,
     GroupKFold,
     GroupShuffleSplit,
     cross_val_score,
 )
+from sklearn.neighbors import NeighborhoodComponentsAnalysis
 
 from skpose import (
     ContourletFeatures,
@@ -77,3 +82,34 @@ def test_the_contourlet_papers_settings_give_its_figures(heads, classifier):
     assert model["pca"].n_features_in_ == 2760
     assert np.cumsum(model["pca"].explained_variance_ratio_)[-1] >= 0.95
     assert model[:-1].transform(heads.images).shape == (len(heads.images), 3)
+
+
+@pytest.mark.parametrize(
+    "embed",
+    [LinearDiscriminantAnalysis(), NeighborhoodComponentsAnalysis(10, max_iter=5)],
+)
+def test_an_embedding_that_needs_classes_fits_on_angles(heads, embed):
+    X, y = heads.images, heads.angles + 0.5
+    model = clone(make_lde_pipeline().set_params(embed=embed)).fit(X[65:], y[65:])
+    assert (mean_angle_error(y[:65], model.predict(X[:65])) < 15).all()
+
+
+def test_class_numbers_are_scored_by_accuracy(heads):
+    X, y = heads.images, heads.target
+    model = make_lde_pipeline().fit(X[65:], y[65:])
+    assert (
+        model.score(X[:65], y[:65]) == np.mean(model.predict(X[:65]) == y[:65]) < 0.95
+    )
+    y = heads.angles
+    predicted = model.fit(X[65:], y[65:]).predict(X[:65])
+    assert model.score(X[:65], y[:65]) == r2_score(y[:65], predicted)
+
+
+def test_the_factories_arguments_are_the_steps_parameters(heads):
+    assert make_lde_pipeline(n_components=10).get_params()["embed__n_components"] == 10
+    X, y = heads.images, heads.angles[:, 0]
+    changed = make_contourlet_pipeline(shrinkage=None).set_params(lda__shrinkage=0.3)
+    embedded = [
+        m[:-1].fit_transform(X, y) for m in (changed, make_contourlet_pipeline())
+    ]
+    assert_allclose(*embedded, atol=1e-3)

@@ -44,6 +44,15 @@ def check_splittable(size: Size, levels: Sequence[int], directional: str) -> Non
         )
 
 
+def nearest_size(size: Size, levels: Sequence[int], directional: str) -> Size:
+    """Return the size nearest to this one that can be split."""
+    lengths = []
+    for axis, length in enumerate(size):
+        choices = _nearest_lengths(length, axis, levels, directional)
+        lengths.append(min((abs(own - length), own) for own in choices)[1])
+    return lengths[0], lengths[1]
+
+
 def band_shapes(size: Size, levels: Sequence[int]) -> list[list[Size]]:
     """Return the shapes in a decomposition, with the lowpass as a list of one."""
     shapes = []

@@ -41,9 +41,9 @@ class Similarity(NamedTuple):
         )
 
 
-def heat_similarity(samples: Samples, dtype: DTypeLike) -> Similarity:
+def heat_similarity(samples: Samples, t: float, dtype: DTypeLike) -> Similarity:
     """exp(-d^2 / t), with the closeness -d^2 / t."""
-    left, right = distance_factors(samples.coordinates / np.sqrt(samples.heat_width))
+    left, right = distance_factors(samples.coordinates / np.sqrt(t))
     right *= -1
     rows, columns = left.astype(dtype, copy=False), right.astype(dtype, copy=False)
     n_samples = len(left)
@@ -57,7 +57,7 @@ def heat_similarity(samples: Samples, dtype: DTypeLike) -> Similarity:
     return Similarity(left, right, np.exp, np.log(average_similarity))
 
 
-def cosine_similarity(samples: Samples, dtype: DTypeLike) -> Similarity:
+def cosine_similarity(samples: Samples, t: float, dtype: DTypeLike) -> Similarity:
     """(1 + cos) / 2, with the closeness cos, whose average needs no pass over pairs."""
     lengths = np.linalg.norm(samples.coordinates, axis=1, keepdims=True)
     # A sample at the mean has no direction.
@@ -69,11 +69,14 @@ def cosine_similarity(samples: Samples, dtype: DTypeLike) -> Similarity:
 SIMILARITIES = {"heat": heat_similarity, "cosine": cosine_similarity}
 
 
-def adaptive_scatters(samples: Samples, similarity_name: str) -> tuple[Array, Array]:
+def adaptive_scatters(
+    samples: Samples, similarity_name: str, heat_width: float
+) -> tuple[Array, Array]:
     """Return S_b = X L_b X^T and S_w = X L_w X^T."""
     X, labels = samples.coordinates, samples.labels
     dtype = np.float32 if len(X) >= _MIN_SAMPLES_FOR_FLOAT32 else np.float64
-    similarity = SIMILARITIES[similarity_name](samples, dtype)
+    t = heat_width * samples.mean_squared_distance
+    similarity = SIMILARITIES[similarity_name](samples, t, dtype)
 
     # On unit axes float32 can neither overflow nor lose the small ones.
     lengths = np.sqrt(samples.total_scatter)

@@ -7,7 +7,7 @@ from skpose._typing import Array
 from skpose.embedding._adaptive_graphs import SIMILARITIES, adaptive_scatters
 from skpose.embedding._base import (
     COUNT,
-    REGULARIZATION,
+    HEAT_WIDTH,
     GraphEmbedding,
     Samples,
     break_ties,
@@ -16,6 +16,8 @@ from skpose.embedding._base import (
 )
 
 _MAX_NEWTON_STEPS = 100
+# For the trace ratio, as a share of the mean. Chosen on scikit-learn's digits.
+_LEAST_SCATTER = 0.5
 
 
 class AdaptiveLDE(GraphEmbedding):
@@ -32,14 +34,18 @@ class AdaptiveLDE(GraphEmbedding):
         Dimension of the embedding. None keeps the rank of the data, up to
         ``max_components``.
     similarity : {"heat", "cosine"}, default="heat"
-        ``exp(-d^2 / t)`` with ``t`` the mean squared distance over all pairs, or
-        ``(1 + cos) / 2`` with the angle taken at the mean of the data.
+        ``exp(-d^2 / t)``, or ``(1 + cos) / 2`` with the angle taken at the mean of the
+        data.
     solver : {"eigen", "trace_ratio"}, default="eigen"
         The paper's generalised eigenproblem (equation 13), or the orthonormal
         projection that maximises equation 12 exactly.
+    heat_width : float, default=1.0
+        The ``t`` of the heat kernel ``exp(-d^2 / t)``, in multiples of the mean squared
+        distance over all pairs.
     regularization : float or "auto", default="auto"
         Ridge added to the within-class scatter, in units of its mean eigenvalue.
-        "auto" adds 1 if that scatter is singular, and nothing otherwise.
+        "auto" adds 1 if that scatter is singular, and nothing otherwise. For
+        ``solver="trace_ratio"`` it also raises small eigenvalues to half the mean.
     max_components : int, default=None
         Upper bound for ``n_components=None``. Unlike ``n_components``, it may
         exceed the rank.
@@ -73,7 +79,7 @@ class AdaptiveLDE(GraphEmbedding):
         **GraphEmbedding._parameter_constraints,
         "similarity": [StrOptions(set(SIMILARITIES))],
         "solver": [StrOptions({"eigen", "trace_ratio"})],
-        "regularization": REGULARIZATION,
+        "heat_width": HEAT_WIDTH,
         "max_components": [COUNT, None],
     }
 
@@ -83,12 +89,14 @@ class AdaptiveLDE(GraphEmbedding):
         *,
         similarity: str = "heat",
         solver: str = "eigen",
+        heat_width: float = 1.0,
         regularization: float | str = "auto",
         max_components: int | None = None,
     ) -> None:
         self.n_components = n_components
         self.similarity = similarity
         self.solver = solver
+        self.heat_width = heat_width
         self.regularization = regularization
         self.max_components = max_components
 
@@ -97,8 +105,8 @@ class AdaptiveLDE(GraphEmbedding):
             return min(rank, self.max_components)
         return super()._count_components(rank)
 
-    def _scatters(self, samples: Samples) -> tuple[Array, Array]:
-        return adaptive_scatters(samples, self.similarity)
+    def scatters(self, samples: Samples) -> tuple[Array, Array]:
+        return adaptive_scatters(samples, self.similarity, self.heat_width)
 
     def _solve(
         self, between: Array, within: Array, samples: Samples, n_components: int
@@ -106,6 +114,10 @@ class AdaptiveLDE(GraphEmbedding):
         if self.solver == "eigen":
             return super()._solve(between, within, samples, n_components)
         within = regularize(within, samples, self.regularization)
+        if self.regularization == "auto":
+            # Orthonormal axes would all go where the samples hardly vary at all.
+            values, axes = np.linalg.eigh(within)
+            within = axes * values.clip(_LEAST_SCATTER * values.mean()) @ axes.T
         return maximize_trace_ratio(break_ties(between, samples), within, n_components)
 
 

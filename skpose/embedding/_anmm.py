@@ -45,7 +45,7 @@ class ANMM(GraphEmbedding):
     """
 
     _parameter_constraints = {
-        **GraphEmbedding._parameter_constraints,
+        "n_components": [COUNT, None],
         "k1": [COUNT],
         "k2": [COUNT],
     }
@@ -57,7 +57,7 @@ class ANMM(GraphEmbedding):
         self.k1 = k1
         self.k2 = k2
 
-    def _scatters(self, samples: Samples) -> tuple[Array, Array]:
+    def scatters(self, samples: Samples) -> tuple[Array, Array]:
         scatterness = _average_scatter(samples, self.k2, same_class=False)
         compactness = _average_scatter(samples, self.k1, same_class=True)
         return scatterness, compactness

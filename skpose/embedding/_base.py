@@ -15,6 +15,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skpose._labels import encode_labels
+from skpose._migration import Migrating
 from skpose._sklearn import Interval, StrOptions, fit_context
 from skpose._typing import Array
 
@@ -26,32 +27,42 @@ _MAX_CLASSES_PER_SAMPLE = 0.8
 
 COUNT = Interval(Integral, 1, None, closed="left")
 REGULARIZATION = [Interval(Real, 0, None, closed="neither"), StrOptions({"auto"})]
+HEAT_WIDTH = [Interval(Real, 0, None, closed="neither")]
 
 
 class Samples(NamedTuple):
-    """Centred training data on its principal axes, without the null space.
+    """The training data as :meth:`GraphEmbedding.scatters` gets it.
 
-    Distances are those of the input. Rows are sorted by class and then by content,
-    so that nothing downstream, ties included, depends on the order they came in.
+    It is centred, on its principal axes and without the null space, so distances are
+    those of the input. Rows are sorted by class and then by content, so that nothing
+    downstream, ties included, depends on the order they came in.
     """
 
-    coordinates: Array  # (n_samples, rank)
-    labels: Array  # (n_samples,), ascending from 0
-    total_scatter: Array  # (rank,), the diagonal of coordinates.T @ coordinates
-    axes: Array  # (n_features, rank), orthonormal
-    mean: Array  # (n_features,)
+    #: Of shape (n_samples, rank).
+    coordinates: Array
+    #: The labels as they were given to ``fit``, in the order of the coordinates.
+    y: Array
+    #: A number for each distinct label, ascending from 0.
+    labels: Array
+    #: The diagonal of ``coordinates.T @ coordinates``.
+    total_scatter: Array
+    #: Of shape (n_features, rank), with orthonormal columns.
+    axes: Array
+    #: Of shape (n_features,).
+    mean: Array
 
     @property
     def rank(self) -> int:
+        """The number of coordinates."""
         return self.coordinates.shape[1]
 
     @property
-    def heat_width(self) -> float:
-        """The heat kernel's t: the mean squared distance over all N^2 pairs."""
+    def mean_squared_distance(self) -> float:
+        """The mean over all pairs, each sample with itself included."""
         return 2 * self.total_scatter.sum() / len(self.coordinates)
 
 
-def reduce_samples(X: Array, labels: Array) -> Samples:
+def reduce_samples(X: Array, labels: Array, y: Array) -> Samples:
     """Sort, centre and rotate ``X``, which is float64 and C-contiguous."""
     order = X.view(f"V{X.strides[0]}").ravel().argsort()
     order = order[labels[order].argsort(kind="stable")]
@@ -79,7 +90,7 @@ def reduce_samples(X: Array, labels: Array) -> Samples:
     else:
         coordinates, axes = centered @ vectors, vectors
     labels = np.unique(labels[order], return_inverse=True)[1]
-    return Samples(coordinates, labels, scatter, axes, origin + shift)
+    return Samples(coordinates, y[order], labels, scatter, axes, origin + shift)
 
 
 def eigh_descending(matrix: Array) -> tuple[Array, Array]:
@@ -129,25 +140,86 @@ def solve_generalized(
     return values, whiten @ vectors
 
 
-def unit_columns(vectors: Array) -> Array:
-    """Scale each column to length 1."""
-    return vectors / np.linalg.norm(vectors, axis=0)
-
-
 class GraphEmbedding(
-    ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, metaclass=ABCMeta
+    Migrating,
+    ClassNamePrefixFeaturesOutMixin,
+    TransformerMixin,
+    BaseEstimator,
+    metaclass=ABCMeta,
 ):
-    """Base of the linear embeddings that spread some pairs and keep others close."""
+    """Base of the linear embeddings. Subclass it to add one.
 
-    _parameter_constraints: dict[str, list[Any]] = {"n_components": [COUNT, None]}
-    _supervised = True
+    A subclass needs only :meth:`scatters`, which says what to spread and what to keep
+    close. This class centres the data, removes its null space, regularises, solves the
+    eigenproblem, fixes the signs and transforms. A subclass with parameters of its own
+    lists these too in its ``__init__``, and stores them.
 
-    n_components: Any
-    regularization: float | str
+    Parameters
+    ----------
+    n_components : int, default=None
+        Dimension of the embedding. None keeps the rank of the data.
+    regularization : float or "auto", default="auto"
+        Ridge added to the scatter that is minimised, in units of its mean eigenvalue.
+        "auto" adds 1 if that scatter is singular, and nothing otherwise.
+
+    Attributes
+    ----------
+    uses_labels : {"classes", "values", None}
+        Set it in the subclass. With "classes", the default, labels that almost never
+        repeat are an error. With "values" they may be continuous. None needs no ``y``.
+    components_ : ndarray of shape (n_components, n_features)
+        The projection.
+    eigenvalues_ : ndarray of shape (n_components,)
+        Ratio of the two scatters along each component, descending.
+    mean_ : ndarray of shape (n_features,)
+        Mean of the training data.
+    n_components_ : int
+        Dimension of the embedding.
+
+    References
+    ----------
+    S. Yan, D. Xu, B. Zhang, H.-J. Zhang, Q. Yang and S. Lin, "Graph embedding and
+    extensions: a general framework for dimensionality reduction", TPAMI 29(1), 2007.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from skpose.embedding import GraphEmbedding, laplacian_scatter
+    >>> class Fisher(GraphEmbedding):
+    ...     def scatters(self, samples):
+    ...         X, same = samples.coordinates, samples.labels[:, None] == samples.labels
+    ...         return laplacian_scatter(X, ~same), laplacian_scatter(X, same)
+    >>> Fisher(2).fit_transform(*load_iris(return_X_y=True)).shape
+    (150, 2)
+    """
+
+    _parameter_constraints: dict[str, list[Any]] = {
+        "n_components": [COUNT, None],
+        "regularization": REGULARIZATION,
+    }
+    uses_labels: str | None = "classes"
+
+    def __init__(
+        self, n_components: Any = None, *, regularization: float | str = "auto"
+    ) -> None:
+        self.n_components = n_components
+        self.regularization = regularization
 
     @abstractmethod
-    def _scatters(self, samples: Samples) -> tuple[Array, Array]:
-        """Return the scatter to maximise and the scatter to minimise."""
+    def scatters(self, samples: Samples) -> tuple[Array, Array]:
+        """Say what the projection should spread, and what it should keep close.
+
+        Parameters
+        ----------
+        samples : :class:`Samples`
+            The training data.
+
+        Returns
+        -------
+        between, within : ndarrays of shape (rank, rank)
+            The scatter to maximise and the scatter to minimise. Both are symmetric.
+            :func:`laplacian_scatter` makes one from the weights of a graph.
+        """
 
     def _solve(
         self, between: Array, within: Array, samples: Samples, n_components: int
@@ -193,11 +265,12 @@ class GraphEmbedding(
         X = validate_data(self, X, dtype=[np.float64, np.float32], reset=False)
         return (X - self.mean_) @ self.components_.T
 
-    def _validate_training(self, X: Any, y: Any) -> tuple[Array, Array]:
+    def _validate_training(self, X: Any, y: Any) -> tuple[Array, Array, Array]:
+        """Return X, the class numbers and y."""
         checks = {"dtype": np.float64, "order": "C", "ensure_min_samples": 2}
-        if not self._supervised:
+        if self.uses_labels is None:
             X = validate_data(self, X, **checks)
-            return X, np.zeros(len(X), np.intp)
+            return X, np.zeros(len(X), np.intp), np.zeros(len(X))
         X, y = validate_data(self, X, y, multi_output=True, **checks)
         labels = encode_labels(y)
         n_classes = labels.max() + 1
@@ -205,13 +278,14 @@ class GraphEmbedding(
             raise ValueError(
                 f"y has 1 class, but {type(self).__name__} needs at least 2."
             )
-        if n_classes > _MAX_CLASSES_PER_SAMPLE * len(labels):
+        is_continuous = n_classes > _MAX_CLASSES_PER_SAMPLE * len(labels)
+        if is_continuous and self.uses_labels == "classes":
             raise ValueError(
                 f"y has {n_classes} distinct labels for {len(labels)} samples, so they "
                 "almost never repeat. Bin them into classes, for example with "
                 "15 * np.round(y / 15), or add people."
             )
-        return X, labels
+        return X, labels, y
 
     def _count_components(self, rank: int) -> int:
         if self.n_components is None:
@@ -224,7 +298,14 @@ class GraphEmbedding(
         return self.n_components
 
     def _embed(self, samples: Samples, n_components: int) -> Self:
-        values, vectors = self._solve(*self._scatters(samples), samples, n_components)
+        between, within = map(np.asarray, self.scatters(samples))
+        if not between.shape == within.shape == (samples.rank, samples.rank):
+            raise ValueError(
+                f"{type(self).__name__}.scatters must return two matrices of "
+                f"{samples.rank} x {samples.rank}; got {between.shape} and "
+                f"{within.shape}. For a graph's weights W, use laplacian_scatter(X, W)."
+            )
+        values, vectors = self._solve(between, within, samples, n_components)
         components = vectors[:, :n_components].T @ samples.axes.T
         largest = np.abs(components).argmax(axis=1, keepdims=True)
         components *= np.sign(np.take_along_axis(components, largest, axis=1))
@@ -240,5 +321,5 @@ class GraphEmbedding(
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.target_tags.required = self._supervised
+        tags.target_tags.required = self.uses_labels is not None
         return tags

@@ -5,7 +5,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components, dijkstra
 
 from skpose._typing import Array
-from skpose.embedding._base import COUNT, REGULARIZATION, GraphEmbedding, Samples
+from skpose.embedding._base import COUNT, GraphEmbedding, Samples
 from skpose.embedding._neighbors import Neighbors, find_any_neighbors, find_neighbors
 
 _BLOCK_VALUES = 2**20
@@ -61,9 +61,8 @@ class IsoProjection(GraphEmbedding):
         **GraphEmbedding._parameter_constraints,
         "n_neighbors": [COUNT],
         "n_landmarks": [COUNT],
-        "regularization": REGULARIZATION,
     }
-    _supervised = False
+    uses_labels = None
 
     def __init__(
         self,
@@ -78,7 +77,7 @@ class IsoProjection(GraphEmbedding):
         self.n_landmarks = n_landmarks
         self.regularization = regularization
 
-    def _scatters(self, samples: Samples) -> tuple[Array, Array]:
+    def scatters(self, samples: Samples) -> tuple[Array, Array]:
         n_samples = len(samples.coordinates)
         graph = _connected_graph(samples.coordinates, self.n_neighbors)
         count = min(n_samples, self.n_landmarks)

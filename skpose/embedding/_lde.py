@@ -3,7 +3,12 @@
 from collections.abc import Sequence
 
 from skpose._typing import Array
-from skpose.embedding._base import COUNT, REGULARIZATION, GraphEmbedding, Samples
+from skpose.embedding._base import (
+    COUNT,
+    HEAT_WIDTH,
+    GraphEmbedding,
+    Samples,
+)
 from skpose.embedding._neighbors import find_neighbors, laplacian_scatter
 
 
@@ -22,6 +27,9 @@ class LDE(GraphEmbedding):
         Within-class neighbours. A smaller class uses those it has.
     k2 : int, default=20
         Between-class neighbours.
+    heat_width : float, default=1.0
+        The ``t`` of the heat kernel ``exp(-d^2 / t)``, in multiples of the mean squared
+        distance over all pairs.
     regularization : float or "auto", default="auto"
         Ridge added to the within-class scatter, in units of its mean eigenvalue.
         "auto" adds 1 if that scatter is singular, and nothing otherwise.
@@ -55,7 +63,7 @@ class LDE(GraphEmbedding):
         **GraphEmbedding._parameter_constraints,
         "k1": [COUNT],
         "k2": [COUNT],
-        "regularization": REGULARIZATION,
+        "heat_width": HEAT_WIDTH,
     }
 
     def __init__(
@@ -64,31 +72,32 @@ class LDE(GraphEmbedding):
         *,
         k1: int = 10,
         k2: int = 20,
+        heat_width: float = 1.0,
         regularization: float | str = "auto",
     ) -> None:
         self.n_components = n_components
         self.k1 = k1
         self.k2 = k2
+        self.heat_width = heat_width
         self.regularization = regularization
 
-    def _scatters(self, samples: Samples) -> tuple[Array, Array]:
-        return lde_scatters(samples, self.k1, self.k2)
+    def scatters(self, samples: Samples) -> tuple[Array, Array]:
+        return lde_scatters(samples, self.k1, self.k2, self.heat_width)
 
 
-def lde_scatters(samples: Samples, k1: int, k2: int) -> tuple[Array, Array]:
+def lde_scatters(
+    samples: Samples, k1: int, k2: int, heat_width: float
+) -> tuple[Array, Array]:
     """Return the between-class and the within-class scatter."""
-    (between,) = heat_scatters(samples, [k2], same_class=False)
-    (within,) = heat_scatters(samples, [k1], same_class=True)
+    (between,) = heat_scatters(samples, [k2], heat_width, same_class=False)
+    (within,) = heat_scatters(samples, [k1], heat_width, same_class=True)
     return between, within
 
 
 def heat_scatters(
-    samples: Samples, sizes: Sequence[int], *, same_class: bool
+    samples: Samples, sizes: Sequence[int], heat_width: float, *, same_class: bool
 ) -> list[Array]:
     """Return the scatter for each neighbourhood size, from one neighbour search."""
-    X = samples.coordinates
+    X, t = samples.coordinates, heat_width * samples.mean_squared_distance
     neighbors = find_neighbors(X, samples.labels, max(sizes), same_class=same_class)
-    return [
-        laplacian_scatter(X, neighbors.nearest(k).heat_graph(samples.heat_width))
-        for k in sizes
-    ]
+    return [laplacian_scatter(X, neighbors.nearest(k).heat_graph(t)) for k in sizes]

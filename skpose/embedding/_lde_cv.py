@@ -1,6 +1,7 @@
 """Local Discriminant Embedding with built-in cross-validation."""
 
 from collections.abc import Sequence
+from functools import partial
 from numbers import Integral
 from typing import Any, Self
 
@@ -8,6 +9,8 @@ import numpy as np
 from joblib import Parallel, delayed
 from numpy.typing import ArrayLike
 from scipy.stats import rankdata
+from sklearn.base import BaseEstimator
+from sklearn.metrics import get_scorer
 from sklearn.model_selection import ParameterGrid
 from sklearn.utils.validation import check_consistent_length
 
@@ -17,6 +20,7 @@ from skpose._threads import one_blas_thread
 from skpose._typing import Array
 from skpose.embedding._base import (
     COUNT,
+    HEAT_WIDTH,
     REGULARIZATION,
     GraphEmbedding,
     Samples,
@@ -32,7 +36,7 @@ _MIN_BLOCK_ROWS = 32
 
 
 class LDECV(GraphEmbedding):
-    """:class:`LDE` with its sizes chosen by cross-validated 1-NN accuracy.
+    """:class:`LDE` with its sizes chosen by cross-validating a nearest neighbour.
 
     The scores are those of a grid search over ``LDE`` and a nearest-neighbour
     classifier, but each fold needs one neighbour search for the whole grid, and one
@@ -49,6 +53,13 @@ class LDECV(GraphEmbedding):
     cv : int, splitter or iterable of splits, default=5
         An integer means ``GroupKFold`` if ``fit`` gets ``groups``, and otherwise
         ``StratifiedKFold``, with fewer folds if the data has too few for that.
+    scoring : str or callable, default=None
+        A scorer's name or a scorer, such as
+        :func:`~skpose.metrics.make_angle_scorer`. It sees the label of each test
+        sample's nearest neighbour as the prediction. None is the accuracy.
+    heat_width : float, default=1.0
+        The ``t`` of the heat kernel ``exp(-d^2 / t)``, in multiples of the mean squared
+        distance over all pairs.
     regularization : float or "auto", default="auto"
         As in :class:`LDE`.
     n_jobs : int, default=None
@@ -59,7 +70,7 @@ class LDECV(GraphEmbedding):
     best_params_ : dict
         The best ``k1``, ``k2`` and ``n_components``; the first of equals.
     best_score_ : float
-        Their mean accuracy over the folds.
+        Their mean score over the folds.
     best_index_ : int
         Their position in ``cv_results_``.
     cv_results_ : dict
@@ -87,7 +98,9 @@ class LDECV(GraphEmbedding):
         "n_components": [COUNT, "array-like"],
         "k1": [COUNT, "array-like"],
         "k2": [COUNT, "array-like"],
+        "scoring": [str, callable, None],
         "cv": ["cv_object"],
+        "heat_width": HEAT_WIDTH,
         "regularization": REGULARIZATION,
         "n_jobs": [Integral, None],
     }
@@ -101,6 +114,8 @@ class LDECV(GraphEmbedding):
         k1: int | Sequence[int] = (5, 10, 20),
         k2: int | Sequence[int] = (5, 20, 80),
         cv: Any = 5,
+        scoring: Any = None,
+        heat_width: float = 1.0,
         regularization: float | str = "auto",
         n_jobs: int | None = None,
     ) -> None:
@@ -108,6 +123,8 @@ class LDECV(GraphEmbedding):
         self.k1 = k1
         self.k2 = k2
         self.cv = cv
+        self.scoring = scoring
+        self.heat_width = heat_width
         self.regularization = regularization
         self.n_jobs = n_jobs
 
@@ -131,9 +148,9 @@ class LDECV(GraphEmbedding):
         self : object
             The fitted embedding.
         """
-        X, labels = self._validate_training(X, y)
+        X, labels, values = self._validate_training(X, y)
         check_consistent_length(X, groups)
-        samples = reduce_samples(X, labels)
+        samples = reduce_samples(X, labels, values)
         grid = {
             "k1": _check_grid(self.k1, "k1"),
             "k2": _check_grid(self.k2, "k2"),
@@ -141,8 +158,10 @@ class LDECV(GraphEmbedding):
                 self.n_components, "n_components", samples.rank
             ),
         }
+        # A scorer may go by the names of a DataFrame's columns.
+        truth = y if hasattr(y, "iloc") else values
         scores = Parallel(self.n_jobs, prefer="threads")(
-            delayed(_score_fold)(X, labels, train, test, grid, self.regularization)
+            delayed(self._score_fold)(X, labels, truth, train, test, grid)
             for train, test in inner_folds(self.cv, X, labels, groups)
         )
         self.cv_results_ = _tabulate(list(ParameterGrid(grid)), np.array(scores))
@@ -151,8 +170,49 @@ class LDECV(GraphEmbedding):
         self.best_score_ = float(self.cv_results_["mean_test_score"][self.best_index_])
         return self._embed(samples, self.best_params_["n_components"])
 
-    def _scatters(self, samples: Samples) -> tuple[Array, Array]:
-        return lde_scatters(samples, self.best_params_["k1"], self.best_params_["k2"])
+    def scatters(self, samples: Samples) -> tuple[Array, Array]:
+        k1, k2 = self.best_params_["k1"], self.best_params_["k2"]
+        return lde_scatters(samples, k1, k2, self.heat_width)
+
+    @one_blas_thread
+    def _score_fold(
+        self,
+        X: Array,
+        labels: Array,
+        y: Any,
+        train: Array,
+        test: Array,
+        grid: dict[str, list[int]],
+    ) -> list[float]:
+        """Return the score of each candidate, in ``ParameterGrid`` order."""
+        samples = reduce_samples(X[train], labels[train], train)
+        queries = (X[test] - samples.mean) @ samples.axes
+        scatters = partial(heat_scatters, samples, heat_width=self.heat_width)
+        betweens, nearest = scatters(grid["k2"], same_class=False), []
+        for within in scatters(grid["k1"], same_class=True):
+            whiten = whitener(regularize(within, samples, self.regularization))
+            for between in betweens:
+                vectors = solve_generalized(between, whiten, samples)[1]
+                vectors = vectors[:, : max(grid["n_components"])]
+                known, unknown = samples.coordinates @ vectors, queries @ vectors
+                for dimension in grid["n_components"]:
+                    found = _nearest(unknown[:, :dimension], known[:, :dimension])
+                    nearest.append(samples.y[found])  # here y holds the rows of X
+        if self.scoring is None:
+            return [np.mean(labels[rows] == labels[test]) for rows in nearest]
+        scorer, values = get_scorer(self.scoring), np.asarray(y)
+        truth = y.iloc[test] if hasattr(y, "iloc") else y[test]
+        return [scorer(_Answers(values[rows]), X[test], truth) for rows in nearest]
+
+
+class _Answers(BaseEstimator):
+    """Shows a scorer the predictions that are already made."""
+
+    def __init__(self, predictions: Array) -> None:
+        self.predictions = predictions
+
+    def predict(self, X: Any) -> Array:
+        return self.predictions
 
 
 def _check_grid(values: Any, name: str, limit: int | None = None) -> list[int]:
@@ -167,33 +227,6 @@ def _check_grid(values: Any, name: str, limit: int | None = None) -> list[int]:
             f"{name} must be a positive integer or a sequence of them; got {values!r}."
         )
     return list(dict.fromkeys(grid.clip(1, limit).tolist()))
-
-
-@one_blas_thread
-def _score_fold(
-    X: Array,
-    labels: Array,
-    train: Array,
-    test: Array,
-    grid: dict[str, list[int]],
-    regularization: float | str,
-) -> Array:
-    """Return the 1-NN accuracy of each candidate, in ``ParameterGrid`` order."""
-    samples = reduce_samples(X[train], labels[train])
-    known_labels = np.sort(labels[train])
-    queries = (X[test] - samples.mean) @ samples.axes
-    betweens = heat_scatters(samples, grid["k2"], same_class=False)
-    scores = []
-    for within in heat_scatters(samples, grid["k1"], same_class=True):
-        whiten = whitener(regularize(within, samples, regularization))
-        for between in betweens:
-            vectors = solve_generalized(between, whiten, samples)[1]
-            vectors = vectors[:, : max(grid["n_components"])]
-            known, unknown = samples.coordinates @ vectors, queries @ vectors
-            for dimension in grid["n_components"]:
-                nearest = _nearest(unknown[:, :dimension], known[:, :dimension])
-                scores.append(np.mean(known_labels[nearest] == labels[test]))
-    return np.array(scores)
 
 
 def _nearest(queries: Array, known: Array) -> Array:

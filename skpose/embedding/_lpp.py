@@ -1,7 +1,12 @@
 """Locality Preserving Projections."""
 
 from skpose._typing import Array
-from skpose.embedding._base import COUNT, REGULARIZATION, GraphEmbedding, Samples
+from skpose.embedding._base import (
+    COUNT,
+    HEAT_WIDTH,
+    GraphEmbedding,
+    Samples,
+)
 from skpose.embedding._neighbors import find_any_neighbors, laplacian_scatter
 
 
@@ -17,6 +22,9 @@ class LPP(GraphEmbedding):
         Dimension of the embedding. None keeps the rank of the data.
     n_neighbors : int, default=10
         Neighbours of each sample.
+    heat_width : float, default=1.0
+        The ``t`` of the heat kernel ``exp(-d^2 / t)``, in multiples of the mean squared
+        distance over all pairs.
     regularization : float or "auto", default="auto"
         Ridge added to the local scatter, in units of its mean eigenvalue. "auto"
         adds 1 if there are more features than samples or that scatter is singular.
@@ -44,22 +52,25 @@ class LPP(GraphEmbedding):
     _parameter_constraints = {
         **GraphEmbedding._parameter_constraints,
         "n_neighbors": [COUNT],
-        "regularization": REGULARIZATION,
+        "heat_width": HEAT_WIDTH,
     }
-    _supervised = False
+    uses_labels = None
 
     def __init__(
         self,
         n_components: int | None = None,
         *,
         n_neighbors: int = 10,
+        heat_width: float = 1.0,
         regularization: float | str = "auto",
     ) -> None:
         self.n_components = n_components
         self.n_neighbors = n_neighbors
+        self.heat_width = heat_width
         self.regularization = regularization
 
-    def _scatters(self, samples: Samples) -> tuple[Array, Array]:
+    def scatters(self, samples: Samples) -> tuple[Array, Array]:
         X = samples.coordinates
-        graph = find_any_neighbors(X, self.n_neighbors).heat_graph(samples.heat_width)
+        t = self.heat_width * samples.mean_squared_distance
+        graph = find_any_neighbors(X, self.n_neighbors).heat_graph(t)
         return X.T @ (graph.sum(axis=1)[:, None] * X), laplacian_scatter(X, graph)

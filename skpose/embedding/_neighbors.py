@@ -1,6 +1,6 @@
 """Neighbour search within and between classes, and the graphs built from it."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -69,9 +69,30 @@ def distance_factors(X: Array) -> tuple[Array, Array]:
     return np.column_stack([X, norms, ones]), np.column_stack([-2 * X, ones, norms])
 
 
-def laplacian_scatter(X: Array, graph: csr_array) -> Array:
-    """Return X^T (D - W) X, which is half the sum of W_ij (x_i - x_j)(x_i - x_j)^T."""
-    return X.T @ (graph.sum(axis=1)[:, None] * X - graph @ X)
+def laplacian_scatter(X: Array, graph: Any) -> Array:
+    """Return X^T (D - W) X, which is half the sum of W_ij (x_i - x_j)(x_i - x_j)^T.
+
+    Parameters
+    ----------
+    X : ndarray of shape (n_samples, n_features)
+        The samples.
+    graph : ndarray or sparse array of shape (n_samples, n_samples)
+        The symmetric weights W. D is the diagonal matrix of their row sums.
+
+    Returns
+    -------
+    scatter : ndarray of shape (n_features, n_features)
+        How far apart the graph's pairs lie, along each direction.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from skpose.embedding import laplacian_scatter
+    >>> laplacian_scatter(np.array([[0.0], [3.0]]), np.array([[0, 2], [2, 0]]))
+    array([[18.]])
+    """
+    degrees = np.asarray(graph.sum(axis=1)).reshape(-1, 1)
+    return X.T @ (degrees * X - graph @ X)
 
 
 def _candidates(
@@ -99,7 +120,11 @@ def _smallest(block: Array, k: int) -> tuple[Array, Array, Array]:
     kth = min(k, sample.shape[1]) - 1
     bound = np.minimum(np.partition(sample, kth)[:, kth], np.finfo(block.dtype).max)
     row, column = np.divmod(np.flatnonzero(block <= bound[:, None]), block.shape[1])
-    order = np.lexsort((block[row, column], row))
-    rank = np.arange(len(row)) - row.searchsorted(row)
-    kept = rank < k
-    return row[kept], rank[kept], column[order[kept]]
+    # Sorting each row of a padded table is far faster than one sort by two keys.
+    starts = row.searchsorted(np.arange(len(block)))
+    place = np.arange(len(row)) - starts[row]
+    table = np.full((len(block), place.max(initial=0) + 1), np.inf)
+    table[row, place] = block[row, column]
+    order = table.argsort(axis=1, kind="stable")
+    row, rank = row[place < k], place[place < k]
+    return row, rank, column[starts[row] + order[row, rank]]

@@ -1,5 +1,6 @@
 """Steps that turn images into rows of features."""
 
+from skpose.features._base import ImageFeatures
 from skpose.features._contourlet import ContourletFeatures
 from skpose.features._hog import HOGFeatures
 from skpose.features._network import NetworkFeatures
@@ -9,6 +10,7 @@ from skpose.features._wavelet import WaveletFeatures
 __all__ = [
     "ContourletFeatures",
     "HOGFeatures",
+    "ImageFeatures",
     "LoGFeatures",
     "NetworkFeatures",
     "PixelFeatures",

@@ -1,7 +1,7 @@
 """What every feature step shares."""
 
 from abc import ABCMeta, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import partial
 from numbers import Real
 from typing import Any, Self
@@ -19,7 +19,42 @@ from skpose._typing import Array, Images, Size
 
 
 class ImageFeatures(TransformerMixin, ImageEstimator, metaclass=ABCMeta):
-    """Crop, resize and standardise grey images; a subclass describes them."""
+    """Base of the feature steps. Subclass it to add a way of describing images.
+
+    It takes any form of ``X``, makes the images grey, crops, resizes and standardises
+    them, and runs in parallel. A subclass needs only :meth:`extract`. One with
+    parameters of its own lists these too in its ``__init__``, and stores them.
+
+    Parameters
+    ----------
+    size : (height, width) or None, default=(32, 32)
+        Size to which images are resized. None keeps their size.
+    center_crop : float, default=1.0
+        Share of the height and width that is kept, around the centre.
+    normalize : bool, default=True
+        Give each image zero mean and unit variance.
+    image_shape : tuple of int, default=None
+        Shape of one image, needed only when ``X`` holds flattened rows.
+    n_jobs : int, default=None
+        Number of joblib workers. None means 1, outside a joblib context.
+    verbose : int, default=0
+        Show a progress bar if positive.
+
+    Attributes
+    ----------
+    size_ : (height, width)
+        Size at which images are described.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from skpose.features import ImageFeatures
+    >>> class ColumnMeans(ImageFeatures):
+    ...     def extract(self, grey):
+    ...         return grey.mean(axis=1)
+    >>> ColumnMeans(size=(16, 12)).fit_transform(np.ones((5, 60, 40))).shape
+    (5, 12)
+    """
 
     _parameter_constraints = {
         **ImageEstimator._parameter_constraints,
@@ -28,9 +63,22 @@ class ImageFeatures(TransformerMixin, ImageEstimator, metaclass=ABCMeta):
         "normalize": ["boolean"],
     }
 
-    size: Size | None
-    center_crop: float
-    normalize: bool
+    def __init__(
+        self,
+        *,
+        size: Size | None = (32, 32),
+        center_crop: float = 1.0,
+        normalize: bool = True,
+        image_shape: Sequence[int] | None = None,
+        n_jobs: int | None = None,
+        verbose: int = 0,
+    ) -> None:
+        self.size = size
+        self.center_crop = center_crop
+        self.normalize = normalize
+        self.image_shape = image_shape
+        self.n_jobs = n_jobs
+        self.verbose = verbose
 
     @fit_context(prefer_skip_nested_validation=True)
     def fit(self, X: Any, y: ArrayLike | None = None) -> Self:
@@ -75,7 +123,7 @@ class ImageFeatures(TransformerMixin, ImageEstimator, metaclass=ABCMeta):
                 f"on {self.size_} with size=None. Set size=(height, width) to resize."
             )
         describe = partial(self._describe, dtype=float_dtype(images))
-        return self._map_images(describe, images)
+        return self._map_images(describe, images, max_chunk=self._chunk_length())
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> Array:
         """Name the output features.
@@ -92,21 +140,50 @@ class ImageFeatures(TransformerMixin, ImageEstimator, metaclass=ABCMeta):
         """
         check_is_fitted(self, "size_")
         check_feature_names_in(self, input_features, generate_names=False)
-        return np.array(list(self._feature_names()), dtype=object)
+        return np.array(list(self.feature_names()), dtype=object)
+
+    def _chunk_length(self) -> int:
+        """Return the most images to describe at once."""
+        return 64
 
     def _prepare(self) -> None:
         """Check the parameters against ``size_`` and build what depends on it."""
 
     @abstractmethod
-    def _extract(self, grey: Array) -> Array:
-        """Turn a float stack ``(n, *size_)``, free to overwrite, into rows."""
+    def extract(self, grey: Array) -> Array:
+        """Describe prepared images. ``transform`` calls this on chunks of its batch.
 
-    @abstractmethod
-    def _feature_names(self) -> Iterable[str]:
-        """Name the columns of ``_extract``."""
+        Parameters
+        ----------
+        grey : ndarray of shape (n_images, height, width)
+            Floats of the size ``size_``. They may be overwritten.
+
+        Returns
+        -------
+        features : ndarray of shape (n_images, n_features)
+            One row for each image, which depends on that image alone.
+        """
+
+    def feature_names(self) -> Iterable[str]:
+        """Name the columns of :meth:`extract`.
+
+        Returns
+        -------
+        names : iterable of str
+            By default, the name of the class with a number.
+        """
+        n_features = self._describe([np.eye(*self.size_)], np.float64).shape[1]
+        return [f"{type(self).__name__.lower()}{index}" for index in range(n_features)]
 
     def _describe(self, images: Images, dtype: DTypeLike) -> Array:
-        return self._extract(self._grey(images, dtype, self.center_crop))
+        grey = self._grey(images, dtype, self.center_crop)
+        rows = np.asarray(self.extract(grey))
+        if rows.ndim != 2 or len(rows) != len(grey):
+            raise ValueError(
+                f"{type(self).__name__}.extract must return one row for each of its "
+                f"{len(grey)} images; got shape {rows.shape}."
+            )
+        return rows
 
     def _grey(self, images: Images, dtype: DTypeLike, center_crop: float) -> Array:
         grey = grey_stack(images, self.size_, dtype, center_crop)

@@ -1,5 +1,6 @@
 """Contourlet coefficients as features."""
 
+import math
 from collections.abc import Iterator, Sequence
 from numbers import Integral, Real
 
@@ -9,9 +10,17 @@ from skpose._intake import check_size
 from skpose._pixels import resize
 from skpose._sklearn import Interval, StrOptions
 from skpose._typing import Array, Size
-from skpose.contourlet._sizes import band_shapes, check_levels, check_splittable
+from skpose.contourlet._sizes import (
+    band_shapes,
+    check_levels,
+    check_splittable,
+    nearest_size,
+)
 from skpose.contourlet._transform import FILTER_CONSTRAINTS, analyze
 from skpose.features._base import ImageFeatures, join_bands, position_names
+
+_PAPER_SIZE, _PAPER_LEVELS = (120, 90), (0, 1)
+_CHUNK_PIXELS = 2**18
 
 
 class ContourletFeatures(ImageFeatures):
@@ -23,7 +32,8 @@ class ContourletFeatures(ImageFeatures):
     Parameters
     ----------
     size : (height, width) or None, default=(120, 90)
-        Size to which images are resized. None keeps their size.
+        Size to which images are resized. None keeps their size. The default moves to
+        the nearest size that ``levels`` can split.
     levels : sequence of int, default=(0, 1)
         Directional depth per scale, coarse to fine, as in
         :func:`~skpose.contourlet.decompose`.
@@ -31,9 +41,10 @@ class ContourletFeatures(ImageFeatures):
         Filters of the multiscale stage.
     directional : {"pkva", "cd", "haar"}, default="pkva"
         Filters of the directional stage.
-    scales : sequence of int or "all", default=(0, 1)
+    scales : sequence of int, "all", "bands" or "auto", default="auto"
         Scales to keep: 0 is the lowpass, 1 the coarsest bands and ``len(levels)``
-        the finest. The others are not computed.
+        the finest. The others are not computed. "bands" is all but the lowpass. "auto"
+        is the paper's (0, 1) for the paper's levels, and "all" for any others.
     output : {"coefficients", "magnitude", "energy"}, default="coefficients"
         The coefficients, their absolute values, or their root mean square in each
         cell of ``pool``. The lowpass keeps its sign, and is averaged in each cell.
@@ -75,7 +86,7 @@ class ContourletFeatures(ImageFeatures):
         **ImageFeatures._parameter_constraints,
         **FILTER_CONSTRAINTS,
         "levels": ["array-like"],
-        "scales": ["array-like", StrOptions({"all"})],
+        "scales": ["array-like", StrOptions({"all", "bands", "auto"})],
         "output": [StrOptions({"coefficients", "magnitude", "energy"})],
         "pool": ["array-like"],
         "power": [Interval(Real, 0, None, closed="neither")],
@@ -84,11 +95,11 @@ class ContourletFeatures(ImageFeatures):
     def __init__(
         self,
         *,
-        size: Size | None = (120, 90),
-        levels: Sequence[int] = (0, 1),
+        size: Size | None = _PAPER_SIZE,
+        levels: Sequence[int] = _PAPER_LEVELS,
         pyramid: str = "9-7",
         directional: str = "pkva",
-        scales: Sequence[int] | str = (0, 1),
+        scales: Sequence[int] | str = "auto",
         output: str = "coefficients",
         pool: Size = (8, 8),
         power: float = 1.0,
@@ -114,10 +125,14 @@ class ContourletFeatures(ImageFeatures):
 
     def _prepare(self) -> None:
         levels = check_levels(self.levels)
+        if self.size is not None and self.size_ == _PAPER_SIZE:
+            self.size_ = nearest_size(self.size_, levels, self.directional)
         check_splittable(self.size_, levels, self.directional)
         check_size(self.pool, "pool")
         available = range(len(levels) + 1)
-        scales = available if isinstance(self.scales, str) else self.scales
+        auto = available[:2] if levels == _PAPER_LEVELS else available
+        named = {"all": available, "bands": available[1:], "auto": auto}
+        scales = named[self.scales] if isinstance(self.scales, str) else self.scales
         if len(scales) == 0 or not all(
             isinstance(scale, Integral) and scale in available for scale in scales
         ):
@@ -127,7 +142,13 @@ class ContourletFeatures(ImageFeatures):
             )
         self._scales = sorted(set(scales))
 
-    def _extract(self, grey: Array) -> Array:
+    def _chunk_length(self) -> int:
+        # The finest bands need many arrays of the full size, which should stay cached.
+        if len(self.levels) in self._scales:
+            return max(min(_CHUNK_PIXELS // math.prod(self.size_), 64), 1)
+        return super()._chunk_length()
+
+    def extract(self, grey: Array) -> Array:
         bands = analyze(grey, self.levels, self.pyramid, self.directional, self._scales)
         return join_bands(
             [
@@ -152,7 +173,7 @@ class ContourletFeatures(ImageFeatures):
             return shape
         return min(shape[0], self.pool[0]), min(shape[1], self.pool[1])
 
-    def _feature_names(self) -> Iterator[str]:
+    def feature_names(self) -> Iterator[str]:
         shapes = band_shapes(self.size_, self.levels)
         for scale in self._scales:
             for band, shape in enumerate(shapes[scale]):

@@ -111,9 +111,9 @@ class HOGFeatures(ImageFeatures):
 
     def _describe(self, images: Images, dtype: DTypeLike) -> Array:
         views = [self._grey(images, dtype, self.center_crop * c) for c in self.contexts]
-        return np.hstack([self._extract(view) for view in views], dtype=dtype)
+        return np.hstack([self.extract(view) for view in views], dtype=dtype)
 
-    def _extract(self, grey: Array) -> Array:
+    def extract(self, grey: Array) -> Array:
         n_images, height, width = grey.shape
         gain, offset = (_LEVELS_PER_DEVIATION, 128) if self.normalize else (1, 0)
         rows = grey.reshape(n_images, -1)
@@ -138,7 +138,7 @@ class HOGFeatures(ImageFeatures):
             _signedGradient=bool(self.signed),
         )
 
-    def _feature_names(self) -> Iterator[str]:
+    def feature_names(self) -> Iterator[str]:
         n_rows, n_columns = (side // self.cell - 1 for side in self.size_)
         # OpenCV lists blocks, and the cells in them, column by column.
         layout = len(self.contexts), n_columns, n_rows, 2, 2, self.n_bins

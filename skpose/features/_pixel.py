@@ -75,13 +75,13 @@ class PixelFeatures(ImageFeatures):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def _extract(self, grey: Array) -> Array:
+    def extract(self, grey: Array) -> Array:
         if self.local_contrast is not None:
             for image in grey:
                 _equalize_contrast(image, self.local_contrast)
         return grey.reshape(len(grey), -1)
 
-    def _feature_names(self) -> list[str]:
+    def feature_names(self) -> list[str]:
         return position_names("pixel", self.size_)
 
 
@@ -144,7 +144,7 @@ class LoGFeatures(ImageFeatures):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def _extract(self, grey: Array) -> Array:
+    def extract(self, grey: Array) -> Array:
         radius = int(4 * self.sigma + 0.5)
         offsets = np.arange(-radius, radius + 1) / self.sigma
         gaussian = np.exp(-(offsets**2) / 2)
@@ -158,7 +158,7 @@ class LoGFeatures(ImageFeatures):
             )
         return grey.reshape(len(grey), -1)
 
-    def _feature_names(self) -> list[str]:
+    def feature_names(self) -> list[str]:
         return position_names("log", self.size_)
 
 

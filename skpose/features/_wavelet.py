@@ -93,7 +93,7 @@ class WaveletFeatures(ImageFeatures):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def _extract(self, grey: Array) -> Array:
+    def extract(self, grey: Array) -> Array:
         if self.bilateral is not None:
             for image in grey:
                 edge = self.bilateral * float(image.std())
@@ -108,7 +108,7 @@ class WaveletFeatures(ImageFeatures):
         approximation, details = pywt.dwt2(grey, self.wavelet, "periodization")
         return join_bands([approximation, *details])
 
-    def _feature_names(self) -> Iterator[str]:
+    def feature_names(self) -> Iterator[str]:
         shape = tuple(-(-side // 2**self.level) for side in self.size_)
         for band in _BANDS if self.details else _BANDS[:1]:
             yield from position_names(band, shape)

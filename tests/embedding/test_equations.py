@@ -9,8 +9,12 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy.sparse.csgraph import shortest_path
 from scipy.spatial.distance import pdist
+from sklearn.datasets import load_digits
+from sklearn.model_selection import cross_val_score
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
 
-from skpose import ANMM, LDE, LPP, AdaptiveLDE, IsoProjection
+from skpose import ANMM, LDE, LDECV, LPP, AdaptiveLDE, IsoProjection
 from skpose.embedding._neighbors import find_neighbors
 from tests import reference
 
@@ -63,6 +67,28 @@ def test_trace_ratio_is_the_optimum_of_equation_12(make_classes):
     assert abs(best) < 1e-8 * np.trace(between)
 
 
+def test_the_trace_ratio_does_as_well_as_the_eigenproblem_on_digits():
+    X, y = load_digits(return_X_y=True)
+    ratio, eigen = (
+        cross_val_score(
+            make_pipeline(AdaptiveLDE(20, solver=name), KNeighborsClassifier(1)), X, y
+        ).mean()
+        for name in ("trace_ratio", "eigen")
+    )
+    assert ratio > eigen - 0.01 > 0.92
+
+
+@pytest.mark.parametrize("width", [0.2, 5])
+def test_the_heat_width(make_classes, width):
+    X, y = make_classes()
+    expected = reference.adaptive_lde_scatters(X, y, heat_width=width)
+    assert_solves(AdaptiveLDE(heat_width=width).fit(X, y), *reference.solve(*expected))
+    expected = reference.solve(*reference.lde_scatters(X, y, 4, 9, width))
+    assert_solves(LDE(k1=4, k2=9, heat_width=width).fit(X, y), *expected)
+    search = LDECV(n_components=8, k1=4, k2=9, heat_width=width)
+    assert_solves(search.fit(X, y), *expected)
+
+
 def test_regularization_is_in_units_of_the_mean_eigenvalue(make_classes):
     X, y = make_classes()
     between, within = reference.adaptive_lde_scatters(X, y)
@@ -77,15 +103,16 @@ def test_lde(make_classes, k1, k2, seed):
     assert_solves(LDE(k1=k1, k2=k2).fit(X, y), *expected)
 
 
-def test_lpp(make_classes):
+@pytest.mark.parametrize("width", [1, 0.3])
+def test_lpp(make_classes, width):
     X, _ = make_classes()
     X -= X.mean(axis=0)
     distances = reference.squared_distances(X)
     mask = reference.nearest_mask(distances, True, 7)
-    W = np.exp(-distances / distances.mean()) * (mask | mask.T)
+    W = np.exp(-distances / (width * distances.mean())) * (mask | mask.T)
     spread = X.T @ np.diag(W.sum(axis=1)) @ X
     expected = reference.solve(spread, reference.laplacian_scatter(X, W))
-    assert_solves(LPP(n_neighbors=7).fit(X), *expected)
+    assert_solves(LPP(n_neighbors=7, heat_width=width).fit(X), *expected)
 
 
 def test_anmm(make_classes):

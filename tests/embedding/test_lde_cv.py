@@ -1,12 +1,14 @@
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import config_context
-from sklearn.model_selection import GridSearchCV, GroupKFold
-from sklearn.neighbors import KNeighborsClassifier
+from sklearn.model_selection import GridSearchCV, GroupKFold, KFold
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import Pipeline
 
 from skpose import LDE, LDECV
+from skpose.metrics import make_angle_scorer
 
 GRID = {"k1": [2, 7, 50], "k2": [3, 20], "n_components": [1, 3, 6]}
 
@@ -63,3 +65,19 @@ def test_one_group_cannot_be_held_out(make_classes):
     X, y = make_classes()
     with pytest.raises(ValueError, match="one person"):
         LDECV().fit(X, y, np.zeros(len(X)))
+
+
+@pytest.mark.parametrize("scoring", ["r2", make_angle_scorer(angle="yaw")])
+def test_scoring_equals_that_of_a_grid_search(make_classes, scoring):
+    X, classes = make_classes(spread=0.5)
+    y = pd.DataFrame({"pitch": 10.0 * (classes % 2), "yaw": 22.5 * classes})
+    search = GridSearchCV(
+        Pipeline([("embed", LDE()), ("nearest", KNeighborsRegressor(1))]),
+        {f"embed__{name}": values for name, values in GRID.items()},
+        scoring=scoring,
+        cv=KFold(3),
+    ).fit(X, y)
+    fast = LDECV(**GRID, cv=KFold(3), scoring=scoring).fit(X, y)
+    expected = search.cv_results_["mean_test_score"]
+    assert np.ptp(expected) > 0.05
+    assert_allclose(fast.cv_results_["mean_test_score"], expected)

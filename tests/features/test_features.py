@@ -5,9 +5,11 @@ import pytest
 import pywt
 from numpy.testing import assert_allclose
 from scipy.ndimage import gaussian_filter, gaussian_laplace
+from sklearn.utils.estimator_checks import check_estimator
 
 from skpose import ContourletFeatures, LoGFeatures, PixelFeatures, WaveletFeatures
 from skpose.contourlet import _transform, decompose
+from skpose.features import ImageFeatures
 
 IMAGES = np.random.default_rng(0).uniform(0, 255, (3, 64, 48))
 AS_IS = {"size": None, "normalize": False}
@@ -113,8 +115,32 @@ def test_bands_that_are_not_kept_are_not_computed(monkeypatch):
 
 @pytest.mark.parametrize(
     ("params", "message"),
-    [({"levels": (3,)}, "120x88 and 120x92"), ({"scales": (3,)}, "from 0 .* to 2")],
+    [
+        ({"levels": (3,), "size": (124, 90)}, "124x88 and 124x92"),
+        ({"scales": (3,)}, "from 0 .* to 2"),
+    ],
 )
 def test_contourlet_settings_are_checked_in_fit(params, message):
     with pytest.raises(ValueError, match=message):
         ContourletFeatures(**params).fit(IMAGES)
+
+
+def test_every_choice_of_levels_works_and_gives_other_features():
+    grid = [(0, 0), (0, 1), (0, 2), (0, 3), (1, 1), (2, 3), (3,), (1, 2, 3)]
+    features = [ContourletFeatures(levels=own).fit_transform(IMAGES) for own in grid]
+    assert len({own.tobytes() for own in features}) == len(grid)
+    assert ContourletFeatures(levels=(0, 3)).fit(IMAGES).size_ == (120, 88)
+
+
+class ColumnMeans(ImageFeatures):
+    def extract(self, grey):
+        return grey.mean(axis=1)
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
+def test_a_feature_step_of_the_user_is_a_whole_estimator():
+    check_estimator(ColumnMeans())
+    step = ColumnMeans(size=(4, 3), n_jobs=2).fit(IMAGES)
+    pixels = PixelFeatures(size=(4, 3)).fit_transform(IMAGES)
+    assert_allclose(step.transform(IMAGES), pixels.reshape(-1, 4, 3).mean(axis=1))
+    assert step.get_feature_names_out()[-1] == "columnmeans2"

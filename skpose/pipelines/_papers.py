@@ -1,42 +1,34 @@
-"""Ready-made plain pipelines, in which any step can be set or replaced."""
+"""The pipelines of the adaptive LDE paper and the contourlet paper."""
 
 from collections.abc import Sequence
 from numbers import Real
 from typing import Any
 
-from sklearn import config_context
 from sklearn.base import clone
 from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor, NearestCentroid
-from sklearn.pipeline import FeatureUnion, Pipeline
+from sklearn.pipeline import Pipeline
 
 from skpose._sklearn import Interval, StrOptions, validate_params
-from skpose.augment import AugmentedRegressor, CropRefiner
 from skpose.embedding import AdaptiveLDE
 from skpose.features import (
     ContourletFeatures,
-    HOGFeatures,
-    NetworkFeatures,
     PixelFeatures,
 )
-from skpose.head import HeadCropper
-from skpose.label_distribution import LabelDistributionRegressor
+from skpose.pipelines._nearest import NearestPosePipeline
 
-__all__ = ["make_contourlet_pipeline", "make_lde_pipeline", "make_pose_pipeline"]
-
-# The network's degrees are there to give the first guess. This keeps their variance
-# well below that of the HOG features, so that those shape the kernel.
-_NETWORK_WEIGHT = 0.01
-# More copies did not lower the error on Pointing'04, and they cost time.
-_MAX_COPIES = 1200
+# The default dimension of the embedding. More gained nothing on Pointing'04.
+_LDE_COMPONENTS = 25
+# Stands for no shrinkage in the one solver that takes any.
+_NO_SHRINKAGE = 1e-9
 
 
 def make_lde_pipeline(
     *,
     features: Any = None,
     variance: float = 0.99,
-    n_components: int = 25,
+    n_components: int | None = None,
     regularization: float | str = 0.1,
     image_shape: Sequence[int] | None = None,
     n_jobs: int | None = None,
@@ -53,8 +45,8 @@ def make_lde_pipeline(
         The first step. None is 32x32 pixels with equalised local contrast.
     variance : float, default=0.99
         Share of the variance that PCA keeps.
-    n_components : int, default=25
-        Dimension of the embedding, clipped to the rank of the data.
+    n_components : int, default=None
+        Dimension of the embedding. None is 25, or the rank of the data if that is less.
     regularization : float or "auto", default=0.1
         As in :class:`~skpose.embedding.AdaptiveLDE`.
     image_shape : tuple of int, default=None
@@ -65,7 +57,9 @@ def make_lde_pipeline(
     Returns
     -------
     pipeline : Pipeline
-        With the steps ``features``, ``pca``, ``embed`` and ``nearest``.
+        With the steps ``features``, ``pca``, ``embed`` and ``nearest``. ``embed`` may
+        be replaced by a step that needs classes, such as LDA or NCA. ``score`` is R²,
+        but the accuracy for a 1-D ``y`` of integers, such as class numbers.
 
     Examples
     --------
@@ -79,8 +73,10 @@ def make_lde_pipeline(
     """
     if features is None:
         features = PixelFeatures(local_contrast=3.0)
-    embed = AdaptiveLDE(max_components=n_components, regularization=regularization)
-    return Pipeline(
+    embed = AdaptiveLDE(
+        n_components, regularization=regularization, max_components=_LDE_COMPONENTS
+    )
+    return NearestPosePipeline(
         [
             ("features", _configure(features, image_shape=image_shape, n_jobs=n_jobs)),
             ("pca", PCA(variance)),
@@ -151,13 +147,14 @@ def make_contourlet_pipeline(
         features = ContourletFeatures(
             size=(64, 64),
             levels=(2, 3),
-            scales=(1, 2),
+            scales="bands",
             output="energy",
             power=0.5,
             center_crop=0.85,
         )
-    solver = "svd" if shrinkage is None else "eigen"
-    lda = LinearDiscriminantAnalysis(solver, shrinkage, n_components=n_components)
+    lda = LinearDiscriminantAnalysis(
+        "eigen", shrinkage or _NO_SHRINKAGE, n_components=n_components
+    )
     by_neighbors = classifier == "knn"
     return Pipeline(
         [
@@ -172,93 +169,6 @@ def make_contourlet_pipeline(
             ),
         ]
     )
-
-
-@validate_params({"locate": ["boolean"]}, prefer_skip_nested_validation=True)
-def make_pose_pipeline(
-    *,
-    locate: bool = False,
-    detector: Any = None,
-    image_shape: Sequence[int] | None = None,
-    random_state: Any = 0,
-    n_jobs: int | None = None,
-    verbose: int = 0,
-) -> Pipeline:
-    """Make the recommended model: the shipped network's answer, corrected by HOG.
-
-    It fits on angles in degrees or radians, one column or several, and needs no tuning.
-    ``predict(X, return_interval=True)`` also returns 90 % bounds; pass the people as
-    ``pose__groups`` to ``fit`` to calibrate them best. See :ref:`pose-pipeline`.
-
-    Parameters
-    ----------
-    locate : bool, default=False
-        Start from whole frames, and answer NaN for one without a face. Otherwise images
-        are crops, tight or loose.
-    detector : object, default=None
-        What finds the faces, with ``locate=True``. See
-        :class:`~skpose.head.HeadCropper`.
-    image_shape : tuple of int, default=None
-        Shape of one image, needed only when ``X`` holds flattened rows.
-    random_state : int or RandomState instance, default=0
-        Seeds the copies and the refiner.
-    n_jobs : int, default=None
-        Number of joblib workers for the image steps.
-    verbose : int, default=0
-        Show progress bars if positive.
-
-    Returns
-    -------
-    pipeline : Pipeline
-        With the step ``pose``, after ``locate`` if that is asked for. ``pose`` is an
-        :class:`~skpose.augment.AugmentedRegressor` around a pipeline with the steps
-        ``refine``, ``features`` (a union of ``hog`` and ``network``) and ``regress``.
-
-    See Also
-    --------
-    skpose.head.predict_faces : Its answers for every face, or for boxes of your own.
-
-    Examples
-    --------
-    >>> from skpose import make_pose_pipeline
-    >>> from skpose.datasets import make_heads
-    >>> heads = make_heads(4, poses=50, random_state=0)
-    >>> model = make_pose_pipeline().fit(heads.images[50:], heads.angles[50:])
-    >>> angles, bounds = model.predict(heads.images[:50], return_interval=True)
-    >>> angles.shape, bounds.shape
-    ((50, 2), (50, 2, 2))
-    """
-    if detector is not None and not locate:
-        raise ValueError("A detector searches whole frames. Pass locate=True as well.")
-    work: dict[str, Any] = {"n_jobs": n_jobs, "verbose": verbose}
-    # Crops are no table, whatever scikit-learn's transform_output says.
-    refine = CropRefiner(random_state=random_state, **work)
-    refine.set_output(transform="default")
-    features = FeatureUnion(
-        [
-            ("hog", HOGFeatures(**work)),
-            ("network", NetworkFeatures(output="pose", **work)),
-        ],
-        transformer_weights={"network": _NETWORK_WEIGHT},
-    ).set_output(transform="default")
-    regress = LabelDistributionRegressor()
-    pose = AugmentedRegressor(
-        Pipeline([("refine", refine), ("features", features), ("regress", regress)]),
-        max_copies=_MAX_COPIES,
-        random_state=random_state,
-        image_shape=image_shape,
-        **work,
-    )
-    with config_context(enable_metadata_routing=True):
-        regress.set_fit_request(sample_weight=True)
-        pose.set_score_request(sample_weight=True)
-    if not locate:
-        return Pipeline([("pose", pose)])
-    cropper = HeadCropper(
-        detector=detector, size=(96, 96), around="face", image_shape=image_shape, **work
-    ).set_output(transform="default")
-    pose.set_params(on_blank="nan", image_shape=cropper.size)
-    return Pipeline([("locate", cropper), ("pose", pose)])
 
 
 def _configure(step: Any, **params: Any) -> Any:
