@@ -19,6 +19,7 @@ DOCTESTS_WITH_CASCADES = (
     "quickstart.rst",
     "ellipsoid.rst",
     "pitfalls.rst",
+    "your_data.rst",
 )
 
 matplotlib.use("Agg")
