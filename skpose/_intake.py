@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Callable, Sequence
+from functools import wraps
 from numbers import Integral
 from typing import Any
 
@@ -155,6 +156,21 @@ class ImageEstimator(BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.three_d_array = True
         return tags
+
+
+def tables_only_for_rows(cls: Any) -> Any:
+    """Decorate a step that returns images, so that ``set_output`` leaves them alone."""
+
+    def choose(with_tables: Any) -> Any:
+        @wraps(with_tables)
+        def method(self: Any, X: Any, *args: Any, **kwargs: Any) -> Any:
+            chosen = with_tables if is_rows(X) else with_tables.__wrapped__
+            return chosen(self, X, *args, **kwargs)
+
+        return method
+
+    cls.transform, cls.fit_transform = choose(cls.transform), choose(cls.fit_transform)
+    return cls
 
 
 def _is_path(item: Any) -> bool:

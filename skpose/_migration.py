@@ -42,7 +42,7 @@ def _label_distribution_regressor(state: State) -> None:
         np.empty((0, n_angles)),
         seen[0],
         np.full(n_angles, 1e-12),
-        np.inf,
+        np.full(n_angles, np.inf),
     )
     state["_model"] = model._replace(
         weights=np.pad(model.weights, [(0, 0), (0, n_angles)]),
@@ -59,6 +59,7 @@ def _augmented_regressor(state: State) -> None:
     """Move refining and resizing into a first step of the estimator."""
     from skpose.augment import AugmentedRegressor, CropRefiner
     from skpose.augment._alignment import Aligner
+    from skpose.augment._routing import first_step
 
     n_steps, size = state.pop("n_refinements"), state.pop("size")
     aligner, fitted_size = state.pop("_aligner", None), state.pop("_size", None)
@@ -71,14 +72,14 @@ def _augmented_regressor(state: State) -> None:
     def refined(estimator: Any, refiner: CropRefiner) -> Pipeline:
         is_pipeline = isinstance(estimator, Pipeline)
         steps = estimator.steps if is_pipeline else [("estimator", estimator)]
-        return Pipeline([("refine", refiner.set_output(transform="default")), *steps])
+        return Pipeline([("refine", refiner), *steps])
 
     params = {"n_steps": n_steps, "size": size, "n_jobs": state["n_jobs"]}
+    estimator = AugmentedRegressor(state["estimator"])._unfitted()
     if size is not None:
         state["_stack_size"] = None
-    elif state.get("_rows"):
-        params["image_shape"] = state["_stack_size"]
-    estimator = AugmentedRegressor(state["estimator"])._unfitted()
+    elif not hasattr(first_step(estimator), "image_shape"):  # rows stay rows
+        params["image_shape"] = state["image_shape"]
     state["estimator"] = refined(estimator, CropRefiner(**params))
     if "estimator_" in state:
         refiner = CropRefiner(**params)

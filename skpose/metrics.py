@@ -1,9 +1,12 @@
 """Angle errors, and scorers for model selection.
 
+Angles are in degrees; convert radians first. An error goes the short way round, so 359
+and 1 are 2 degrees apart. Where roll is predicted but has no true value, it is left
+out. If both arguments have columns named yaw, pitch or roll, the names match them.
+
 A prediction of NaN means that no face was found. It counts as an error of
 ``NAN_PENALTY`` degrees and never as exact, so that a search neither breaks on it nor
-prefers a model that abstains. An error goes the short way round, so 359 and 1 are 2
-degrees apart. Where roll is predicted but has no true value, it is left out.
+prefers a model that abstains.
 """
 
 from typing import Any
@@ -13,7 +16,6 @@ from numpy.typing import ArrayLike
 from sklearn.metrics import make_scorer
 from sklearn.utils.validation import check_array
 
-from skpose import _labels
 from skpose._labels import ANGLE_NAMES, angle_columns
 from skpose._typing import Array
 from skpose.angles import to_rotation
@@ -30,7 +32,7 @@ __all__ = [
 ]
 
 #: Degrees charged for a NaN: no less than answering "frontal" can ever cost.
-NAN_PENALTY = _labels.NAN_PENALTY
+NAN_PENALTY = 90.0
 
 
 def angle_errors(

@@ -8,9 +8,15 @@ from sklearn.compose import TransformedTargetRegressor
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV, LeaveOneGroupOut
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
-from skpose import AugmentedRegressor, CropRefiner, HeadPoseEstimator, PixelFeatures
+from skpose import (
+    AugmentedRegressor,
+    CropRefiner,
+    HeadCropper,
+    HeadPoseEstimator,
+    PixelFeatures,
+)
 from skpose.augment._windows import compose, cut
 from skpose.datasets import make_heads
 from skpose.head import crop_boxes
@@ -131,7 +137,6 @@ def test_the_own_convention_is_found_in_untidy_labels(trouble):
         y = y % 360
     model = AugmentedRegressor(Recorder()).fit(heads.images[rows], y[rows])
     assert_array_equal(model.mirror_rule_, [[-1, 1], [0, 0]])
-    assert (model.estimator_.seen_[1].min() >= 0) == (trouble == "wrap")
 
 
 @pytest.mark.parametrize(
@@ -258,3 +263,47 @@ def test_the_refiner_undoes_a_shift():
     crops = [crop_boxes(heads.images, own, scale=1.6) for own in (heads.boxes, shifted)]
     before = np.abs(crops[0].astype(float) - crops[1]).mean()
     assert np.abs(np.subtract(*map(refiner.transform, crops))).mean() < before / 2
+
+
+def test_any_regressor_learns_labels_that_wrap():
+    model = AugmentedRegressor(make_pipeline(PixelFeatures(), Ridge(100)))
+    plain, wrapped = (
+        model.fit(HEADS.images[70:], y[70:]).predict(HEADS.images[:70])
+        for y in (HEADS.angles, HEADS.angles % 360)
+    )
+    assert_allclose(wrapped, plain % 360, atol=0.01)
+
+
+@pytest.mark.parametrize("rows", [False, True])
+def test_a_first_step_that_is_not_skposes_gets_the_form_of_x(rows):
+    X = HEADS.images.reshape(420, -1) if rows else HEADS.images
+    first = FunctionTransformer(lambda batch: batch.reshape(-1, *X.shape[1:]) / 255)
+    inner = make_pipeline(first, PixelFeatures(image_shape=(32, 32)), Ridge(100))
+    model = AugmentedRegressor(inner, image_shape=(32, 32)).fit(X, HEADS.angles)
+    assert model.score(X, HEADS.angles) > 0.8
+
+
+def test_mirror_true_refuses_another_zero():
+    with pytest.raises(ValueError, match=r"\[180, 0\]"):
+        AugmentedRegressor(mirror=True).fit(
+            HEADS.images, HEADS.angles + np.array([90, 0])
+        )
+
+
+def test_a_blank_image_costs_the_same_in_radians():
+    X = np.concatenate([0 * HEADS.images[:1], HEADS.images[1:70]])
+    model = AugmentedRegressor(on_blank="nan", mirror=False)
+    degrees, radians = (
+        model.fit(HEADS.images[70:], y[70:]).score(X, y[:70])
+        for y in (HEADS.angles, np.radians(HEADS.angles))
+    )
+    assert radians == pytest.approx(degrees, abs=1e-3)
+
+
+@pytest.mark.cascade
+def test_crops_stay_images_under_pandas_output():
+    inner = make_pipeline(CropRefiner(), PixelFeatures(), Ridge())
+    with config_context(transform_output="pandas"):
+        model = make_pipeline(HeadCropper(), AugmentedRegressor(inner))
+        X = make_heads(2, poses=5, crop=False, random_state=0).images
+        assert model.fit(X, HEADS.angles[:10]).predict(X).shape == (10, 2)

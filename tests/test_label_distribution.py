@@ -187,12 +187,14 @@ def test_labels_that_are_only_far_apart_do_not_wrap(angles):
 
 
 @pytest.mark.parametrize(
-    ("unit", "label"), [(1, 9999), (1, -999), (np.pi / 180, 999), (1, np.nan)]
+    ("unit", "label"),
+    [(1, 9999), (1, -999), (np.pi / 180, 999), (np.pi / 180, -99), (1, np.nan)],
 )
-def test_an_impossible_label_is_named_by_its_row(unit, label):
+@pytest.mark.parametrize("count", [1, 50])
+def test_an_impossible_label_is_named_by_its_row(unit, label, count):
     X, y, _ = people(3)
     y *= unit
-    y[17, 1] = label
+    y[17 : 17 + count, 1] = label
     with pytest.raises(ValueError, match="in row 17 "):
         LabelDistributionRegressor().fit(X, y)
 
@@ -247,3 +249,25 @@ def test_a_refit_that_fails_leaves_no_model(cls, params):
         model.fit(X, y[:4])
     with pytest.raises(NotFittedError):
         model.predict(X)
+
+
+def test_weights_that_sum_to_one_are_like_any_others():
+    X, y, groups = people(4)
+    plain, weighted = (
+        LabelDistributionRegressor()
+        .fit(X, y, groups, w)
+        .predict(X, return_interval=True)[1]
+        for w in (None, np.full(160, 1 / 160))
+    )
+    assert_allclose(weighted, plain, atol=1e-6)
+
+
+def test_one_of_many_equally_good_features_gives_no_guess():
+    rng = np.random.default_rng(0)
+    y = rng.uniform(-90, 90, 240)
+    X = np.sin(y[:, None] / 50 + rng.uniform(0, 7, 500)) + rng.normal(
+        0, 0.5, (240, 500)
+    )
+    model = LabelDistributionRegressor().fit(X[:40], y[:40])
+    assert model._guide.blur > 2
+    assert abs(model.predict(X[40:]) - y[40:]).mean() < 6

@@ -92,6 +92,7 @@ def test_an_embedding_that_needs_classes_fits_on_angles(heads, embed):
     X, y = heads.images, heads.angles + 0.5
     model = clone(make_lde_pipeline().set_params(embed=embed)).fit(X[65:], y[65:])
     assert (mean_angle_error(y[:65], model.predict(X[:65])) < 15).all()
+    assert len(model[:-1].fit_transform(X, y)) == len(X)
 
 
 def test_class_numbers_are_scored_by_accuracy(heads):

@@ -2,7 +2,6 @@
 
 from skpose._labels._angles import (
     ANGLE_NAMES,
-    NAN_PENALTY,
     Circles,
     angle_columns,
     check_angles,
@@ -17,7 +16,6 @@ from skpose._labels._classes import encode_labels, inner_folds
 
 __all__ = [
     "ANGLE_NAMES",
-    "NAN_PENALTY",
     "Circles",
     "angle_columns",
     "balanced_sample",

@@ -9,11 +9,12 @@ from sklearn.utils.validation import check_array
 from skpose._typing import Array
 
 ANGLE_NAMES = ("yaw", "pitch", "roll")
-NAN_PENALTY = 90.0
 # Labels wrap if a gap among them is this many times the gap between their ends.
 _GAP_RATIO = 1.5
 # If more labels than this are too large for angles, they are in some other unit.
 _MAX_STRAY_SHARE = 0.25
+# Two turns in degrees, and one in radians with room for rounding.
+_MAX_DEGREES, _MAX_RADIANS = 720, 6.4
 
 
 def angle_columns(y: Any) -> list[int]:
@@ -51,12 +52,22 @@ def check_angles(y: Any, estimator: Any) -> Array:
 
 
 def _is_stray(angles: Array) -> Array:
-    """Mark codes such as 999: beyond two whole turns, and far from all the others."""
-    beyond = np.abs(angles) > 720
-    if not 0 < beyond.mean() <= _MAX_STRAY_SHARE:
-        return np.zeros_like(beyond)
-    largest = np.abs(angles[~beyond]).max()
-    return beyond & (np.abs(angles[beyond]).min() > 2 * largest)
+    """Mark codes such as 999 among degrees, or 99 among radians."""
+    sizes = np.abs(angles)
+    for limit in (_MAX_DEGREES, _MAX_RADIANS):
+        beyond = sizes > limit
+        if beyond.all() or not beyond.any():
+            continue
+        is_one_code = np.ptp(sizes[beyond]) == 0
+        if limit == _MAX_DEGREES:
+            is_apart = sizes[beyond].min() > 2 * sizes[~beyond].max()
+            varies = np.ptp(angles[~beyond]) > 0
+            is_exception = (is_one_code and varies) or beyond.mean() <= _MAX_STRAY_SHARE
+            if is_apart and is_exception:
+                return beyond
+        elif is_one_code and 90 < sizes.max() != 180 and (angles[~beyond] % 1).any():
+            return beyond
+    return np.zeros(len(angles), bool)
 
 
 class Circles(NamedTuple):
@@ -74,8 +85,7 @@ class Circles(NamedTuple):
     def of(cls, labels: Array) -> Self:
         """Read the circles from labels of shape (n,) or (n, n_angles)."""
         columns = np.sort(labels.reshape(len(labels), -1), axis=0)
-        # The margin is for radians that were rounded.
-        is_radians = np.abs(columns).max() < 6.4 and (columns % 1).any()
+        is_radians = np.abs(columns).max() < _MAX_RADIANS and (columns % 1).any()
         turns = np.full(columns.shape[1], 2 * np.pi if is_radians else 360.0)
         cuts = np.full(len(turns), np.inf)
         for index, (column, turn) in enumerate(zip(columns.T, turns, strict=True)):
@@ -96,10 +106,15 @@ class Circles(NamedTuple):
         return np.where(np.isfinite(self.cuts), wrapped, angles)
 
     def r2_score(self, y: Any, predicted: Array, sample_weight: Any) -> float:
-        """Return R² without the jump, with ``NAN_PENALTY`` as the error of a NaN."""
+        """Return R² without the jump, with a quarter turn as the error of a NaN."""
         labels = check_array(y, ensure_2d=False, dtype=np.float64, input_name="y")
+        if len(labels) != len(predicted) or labels.size != predicted.size:
+            raise ValueError(
+                f"y has shape {labels.shape}, but the model predicts "
+                f"{predicted.shape}. Pass the same angles as in fit."
+            )
         labels = self.unwrap(labels.reshape(predicted.shape))
         answers = np.where(
-            np.isnan(predicted), labels + NAN_PENALTY, self.unwrap(predicted)
+            np.isnan(predicted), labels + self.turns / 4, self.unwrap(predicted)
         )
         return float(r2_score(labels, answers, sample_weight=sample_weight))

@@ -13,6 +13,9 @@ Rule = tuple[Array, Array]
 # For yaw, pitch and roll in skpose's convention.
 OWN_SIGNS = np.array([-1.0, 1.0, -1.0])
 
+# Labels that centre far from 0 and reach this have their zero elsewhere.
+_MAX_OWN_ANGLE = 120
+_EXAMPLE = "For yaw from 0 to 180 and pitch, pass mirror=([-1, 1], [180, 0])."
 _MIN_SAMPLES, _MAX_SAMPLES = 20, 150
 _N_FOLDS = 3
 # Brings the network's angles to about the size of a few standardised pixels.
@@ -30,10 +33,20 @@ _MAX_ERROR_RATIO, _ASYMMETRY = 1.4, 0.3
 _OFFSET_TOLERANCE = 0.15
 
 
-def stated_rule(mirror: Any, columns: list[int], n_angles: int) -> Rule:
+def stated_rule(mirror: Any, columns: list[int], labels: Array) -> Rule:
     """Return the rule for ``mirror=True``, or check the one that the user gave."""
+    n_angles = labels.shape[1]
     if mirror is True or mirror is np.True_:
-        mirror = OWN_SIGNS[columns], np.zeros(len(columns))
+        signs = OWN_SIGNS[columns]
+        if len(signs) != n_angles or (
+            np.abs(labels[:, signs < 0]).max(initial=0) > _MAX_OWN_ANGLE
+            and (np.abs(np.median(labels[:, signs < 0], axis=0)) > 60).any()
+        ):
+            raise ValueError(
+                "mirror=True is for yaw, pitch and roll with 0 for a frontal face, and "
+                f"these labels are not. {_EXAMPLE}"
+            )
+        return signs, np.zeros(n_angles)
     try:
         signs, offsets = np.array(mirror, np.float64).reshape(2, n_angles)
         if not (np.isin(signs, (-1, 1)).all() and np.isfinite(offsets).all()):
@@ -41,8 +54,7 @@ def stated_rule(mirror: Any, columns: list[int], n_angles: int) -> Rule:
     except (TypeError, ValueError):
         raise ValueError(
             f"mirror must be (signs, offsets), each with a value for all {n_angles} "
-            f"columns of y, and each sign 1 or -1; got {mirror!r}. For yaw from 0 to "
-            "180 and pitch, pass ([-1, 1], [180, 0])."
+            f"columns of y, and each sign 1 or -1; got {mirror!r}. {_EXAMPLE}"
         ) from None
     return signs, offsets
 

@@ -12,7 +12,7 @@ from sklearn.base import TransformerMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from skpose._intake import ImageEstimator, check_size, is_rows
+from skpose._intake import ImageEstimator, check_size, is_rows, tables_only_for_rows
 from skpose._labels import balanced_sample
 from skpose._sklearn import Interval, StrOptions, check_feature_names_in, fit_context
 from skpose._typing import Array, Images, Size
@@ -24,6 +24,7 @@ _AUTO_SIDES = (16, 96)
 _MAX_AUTO_ASPECT = 2
 
 
+@tables_only_for_rows
 class CropRefiner(TransformerMixin, ImageEstimator):
     """Move and zoom each crop towards the way that most training crops are framed.
 

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn import get_config
+from sklearn import config_context, get_config
 from sklearn.base import MetaEstimatorMixin, MultiOutputMixin, RegressorMixin, clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils import check_consistent_length, check_random_state, gen_batches
@@ -31,9 +31,9 @@ from skpose._sklearn import (
     check_method_params,
     fit_context,
 )
-from skpose._typing import Array, Images
+from skpose._typing import Array, Images, Size
 from skpose.augment import _mirroring, _rolling
-from skpose.augment._routing import fit_params, wants_groups
+from skpose.augment._routing import first_step, fit_params, last_step, wants_groups
 from skpose.augment._windows import move, random_changes
 from skpose.features import PixelFeatures
 from skpose.label_distribution import LabelDistributionRegressor
@@ -43,7 +43,7 @@ _PREDICT_BLOCK = 2048
 
 
 def _gives_distributions(model: "AugmentedRegressor") -> bool:
-    return hasattr(_last_step(model._unfitted()), "predict_distribution")
+    return hasattr(last_step(model._unfitted()), "predict_distribution")
 
 
 class AugmentedRegressor(
@@ -58,9 +58,10 @@ class AugmentedRegressor(
     Parameters
     ----------
     estimator : regressor, default=None
-        Usually a ``Pipeline``. It gets a list of images if it has one of skpose's image
-        steps, and otherwise images in the form of ``X``. None is pixels and a label
-        distribution regressor.
+        Usually a ``Pipeline``. It gets a list of images if it starts with one of
+        skpose's steps, and otherwise images in the form of ``X``. Labels that wrap
+        round reach it without the jump. None is pixels and a label distribution
+        regressor.
     n_copies : int, default=1
         Copies per image.
     max_copies : int, default=3000
@@ -176,13 +177,11 @@ class AugmentedRegressor(
         images, labels = self._validate_images(X, reset=True), check_angles(y, self)
         if groups is not None:
             params["groups"] = groups
-        check_consistent_length(labels, images, groups, params.get("sample_weight"))
+        check_consistent_length(labels, images, groups)
+        if np.ndim(weights := params.get("sample_weight", 1)):
+            check_consistent_length(labels, weights)
         estimator = clone(self._unfitted())
-        # Only skpose's steps take any form of images. Others get the form of this X.
-        takes_any = any(key.endswith("image_shape") for key in estimator.get_params())
-        self._rows = not takes_any and is_rows(X)
-        is_stack = not takes_any and not isinstance(images, list)
-        self._stack_size = images[0].shape[:2] if is_stack else None
+        self._rows, self._stack_size = _form_for(estimator, X, images)
         self._blank_is_nan = self.on_blank == "nan"
 
         kept = _rows_with_content(images)
@@ -194,11 +193,10 @@ class AugmentedRegressor(
             # Even without people, a copy must stay in the inner fold of its original.
             params["groups"] = np.arange(len(images))
         sources, copies, copied_angles = self._copy(images, angles, angle_columns(y))
-        copied_labels = self._circles.wrap(copied_angles).reshape(-1, *labels.shape[1:])
         params = check_method_params(labels, params, np.r_[: len(images), sources])
         self.estimator_ = estimator.fit(
             self._in_form(images + copies),
-            np.concatenate([labels, copied_labels]),
+            np.concatenate([angles, copied_angles]).reshape(-1, *labels.shape[1:]),
             **fit_params(self, estimator, params),
         )
         return self
@@ -232,9 +230,14 @@ class AugmentedRegressor(
             self.estimator_.predict(self._in_form(images[rows]), **params)
             for rows in gen_batches(len(images), _PREDICT_BLOCK)
         ]
-        if isinstance(blocks[0], tuple):
-            return tuple(self._join(own, images) for own in zip(*blocks, strict=True))
-        return self._join(blocks, images)
+        parts = zip(
+            *(own if isinstance(own, tuple) else (own,) for own in blocks), strict=True
+        )
+        unwrapped, *others = (self._join(own, images) for own in parts)
+        angles = self._circles.wrap(unwrapped)
+        if return_interval:
+            others[0] += (angles - unwrapped)[..., None]
+        return (angles, *others) if others else angles
 
     @available_if(_gives_distributions)
     def predict_distribution(self, X: Any) -> Array:
@@ -255,7 +258,7 @@ class AugmentedRegressor(
     @property
     def grid_(self) -> Array:
         """The angles over which the estimator's last step gives its distributions."""
-        return _last_step(self.estimator_).grid_
+        return last_step(self.estimator_).grid_
 
     def score(
         self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None
@@ -295,9 +298,9 @@ class AugmentedRegressor(
     def _unfitted(self) -> Any:
         if self.estimator is not None:
             return self.estimator
-        return Pipeline(
-            [("features", PixelFeatures()), ("regress", LabelDistributionRegressor())]
-        )
+        with config_context(enable_metadata_routing=True):
+            regress = LabelDistributionRegressor().set_fit_request(sample_weight=True)
+        return Pipeline([("features", PixelFeatures()), ("regress", regress)])
 
     def _copy(
         self, images: list[Array], angles: Array, columns: list[int]
@@ -316,9 +319,7 @@ class AugmentedRegressor(
         if is_auto:
             self.mirror_rule_ = _mirroring.find_rule(images, angles, self.n_jobs)
         elif self.mirror is not False and self.mirror is not np.False_:
-            self.mirror_rule_ = _mirroring.stated_rule(
-                self.mirror, columns, angles.shape[1]
-            )
+            self.mirror_rule_ = _mirroring.stated_rule(self.mirror, columns, angles)
         if self.mirror_rule_ is None:
             mirrored[:] = False
         else:
@@ -370,9 +371,13 @@ def _rows_with_content(images: Images) -> Array:
     return np.flatnonzero(~blank)
 
 
+def _form_for(estimator: Any, X: Any, images: Images) -> tuple[bool, Size | None]:
+    """Return whether the estimator gets rows, and the size of its stack if any."""
+    first = first_step(estimator)
+    if hasattr(first, "image_shape") and (first.image_shape is None or not is_rows(X)):
+        return False, None
+    return is_rows(X), None if isinstance(images, list) else images.shape[1:3]
+
+
 def _move_all(images: Images, windows: Array, rolls: Array) -> list[Array]:
     return list(map(move, images, windows, rolls))
-
-
-def _last_step(estimator: Any) -> Any:
-    return _last_step(estimator[-1]) if isinstance(estimator, Pipeline) else estimator

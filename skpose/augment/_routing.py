@@ -1,12 +1,29 @@
-"""Hand ``groups`` and weights to an inner estimator, with or without routing."""
+"""Look inside an estimator, and hand it ``groups`` and weights."""
 
 from typing import Any
 
 from sklearn import get_config
 from sklearn.compose import TransformedTargetRegressor
-from sklearn.pipeline import Pipeline
+from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.utils.metadata_routing import get_routing_for_object, process_routing
 from sklearn.utils.validation import has_fit_parameter
+
+
+def first_step(estimator: Any) -> Any:
+    """Return the estimator inside this one that sees ``X`` first."""
+    if isinstance(estimator, Pipeline | FeatureUnion):
+        is_pipeline = isinstance(estimator, Pipeline)
+        steps = estimator.steps if is_pipeline else estimator.transformer_list
+        real = (step for _, step in steps if not isinstance(step, str | None))
+        return first_step(next(real, None))
+    inner = getattr(estimator, "regressor", getattr(estimator, "estimator", None))
+    is_outermost = inner is None or hasattr(estimator, "image_shape")
+    return estimator if is_outermost else first_step(inner)
+
+
+def last_step(estimator: Any) -> Any:
+    """Return the step of a pipeline that predicts."""
+    return last_step(estimator[-1]) if isinstance(estimator, Pipeline) else estimator
 
 
 def fit_params(router: Any, estimator: Any, params: dict[str, Any]) -> dict[str, Any]:

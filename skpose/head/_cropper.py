@@ -11,7 +11,7 @@ from sklearn.base import TransformerMixin
 from sklearn.utils import Bunch, Tags
 from sklearn.utils.validation import check_is_fitted
 
-from skpose._intake import ImageEstimator, check_size, is_rows
+from skpose._intake import ImageEstimator, check_size, is_rows, tables_only_for_rows
 from skpose._migration import Migrating
 from skpose._networks import Face, framed_boxes
 from skpose._pixels import crop_box
@@ -47,6 +47,7 @@ _FRAMINGS = {
 }
 
 
+@tables_only_for_rows
 class HeadCropper(Migrating, TransformerMixin, ImageEstimator):
     """Find the largest face in each frame, and crop its head.
 

@@ -11,7 +11,7 @@ from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.utils import Bunch, gen_batches
 from sklearn.utils.validation import check_is_fitted
 
-from skpose._intake import check_images, map_images
+from skpose._intake import ImageEstimator, check_images, map_images
 from skpose._networks import Face, framed_boxes
 from skpose._pixels import crop_box
 from skpose._typing import Array, Images
@@ -139,9 +139,13 @@ class OwnModel:
 
     def _crop(self, frames: list[Array], faces: Sequence[Face]) -> Images:
         size = self._cropper.size if self._cropper else _CROP_SIZE
-        # The cropper suits faces as its own detector gives them.
-        is_alike = faces[0].matrix.any() <= reads_poses(self.detector)
-        if self._cropper and is_alike and not self._crop_scale:
+        # A cropper with another detector knows that one's boxes, not skpose's faces.
+        are_read = any(face.matrix.any() for face in faces)
+        if (
+            self._cropper
+            and (reads_poses(self.detector) or not are_read)
+            and not self._crop_scale
+        ):
             return self._cropper._crop_faces(frames, faces)
         if self._framing is None or self._crop_scale:
             boxes = np.array([face.box for face in faces])
@@ -157,7 +161,7 @@ def _parts(model: Any) -> Iterator[Any]:
         steps = model.steps if isinstance(model, Pipeline) else model.transformer_list
         for _, step in steps:
             yield from _parts(step)
-    elif hasattr(model, "mirror_rule_"):
+    elif isinstance(model, ImageEstimator) and hasattr(model, "estimator_"):
         yield from _parts(model.estimator_)
     else:
         yield model

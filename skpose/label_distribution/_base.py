@@ -81,7 +81,8 @@ def check_weights(sample_weight: ArrayLike | None, X: Array) -> tuple[Array, Any
         raise ValueError("Every sample_weight is zero. Give some samples a weight.")
     # A slice, where it will do, spares a copy of X.
     rows = slice(None) if weights.all() else weights > 0
-    return weights[rows], rows
+    # Weights such as w / w.sum() say how the samples compare, not how few they are.
+    return weights[rows] / min(weights[rows].mean(), 1), rows
 
 
 def soft_labels(positions: Array, grid: Array, dtype: Any) -> Array:

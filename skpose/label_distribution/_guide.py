@@ -15,6 +15,8 @@ from skpose._typing import Array
 # are, the better the kernel does, so the guess is blurred by this power of their
 # number. Both were chosen on held-out people of Pointing'04.
 _FEW_SAMPLES, _BLUR_POWER = 400, 0.28
+# The guess counts in full if the feature of this rank has this share more error.
+_RIVAL_RANK, _CLEAR_LEAD = 5, 0.6
 # Of the Student's t distribution round the guess. Its tails forgive a wrong guess.
 _DEGREES_OF_FREEDOM = 8
 
@@ -26,7 +28,7 @@ class Guide(NamedTuple):
     slopes: Array
     intercepts: Array
     errors: Array
-    blur: float  # how much wider than the errors its likelihood is
+    blur: Array  # how much wider than the errors its likelihood is
 
     @classmethod
     def fit(cls, X: Array, angles: Array, weights: Array, n_samples: float) -> Self:
@@ -42,13 +44,19 @@ class Guide(NamedTuple):
         targets = (angles - shares @ angles) * shares[:, None]
         correlations = targets.T.astype(X.dtype) @ centred / np.maximum(spreads, 1e-6)
         columns = np.unique(np.abs(correlations).argmax(axis=1))
+        label_deviations = np.sqrt(shares @ (angles - shares @ angles) ** 2)
         chosen = X[:, columns].astype(np.float64)
         units = np.where(np.ptp(chosen, axis=0), np.ptp(chosen, axis=0), 1)
         line = LinearRegression().fit(chosen / units, angles, weights)
         errors = np.sqrt(shares @ (angles - line.predict(chosen / units)) ** 2)
         # The best of many features fits a few samples by chance, about this much.
         luck = X.shape[1] ** (2 / n_samples)
-        blur = (n_samples / _FEW_SAMPLES) ** _BLUR_POWER
+        # Among many features that are nearly as good, the kernel does better alone.
+        rivals = np.sort(np.pad(correlations**2, [(0, 0), (_RIVAL_RANK, 0)]))
+        rival_errors = np.sqrt((label_deviations**2 - rivals[:, -_RIVAL_RANK]).clip(0))
+        lead = rival_errors / np.maximum(errors, 1e-9 * label_deviations + 1e-30) - 1
+        trust = (lead / _CLEAR_LEAD).clip(0.01, 1)
+        blur = (n_samples / _FEW_SAMPLES) ** _BLUR_POWER / trust
         return cls(
             columns, (line.coef_ / units).T, line.intercept_, errors * luck, blur
         )

@@ -147,6 +147,7 @@ class LabelDistributionRegressor(
             The person in each sample. It affects only the intervals.
         sample_weight : array-like of shape (n_samples,), default=None
             How much each sample counts; 2 is like a sample that is there twice.
+            Weights whose mean is below 1 are scaled up to that.
 
         Returns
         -------

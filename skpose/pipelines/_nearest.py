@@ -6,6 +6,7 @@ import numpy as np
 from sklearn.base import is_classifier
 from sklearn.neighbors import NeighborhoodComponentsAnalysis
 from sklearn.pipeline import Pipeline
+from sklearn.utils.metaestimators import available_if
 
 from skpose._labels import encode_labels
 from skpose.metrics import exact_rate
@@ -23,6 +24,13 @@ class NearestPosePipeline(Pipeline):
         if y is not None and any(_needs_classes(step) for _, step in self.steps[:-1]):
             y = encode_labels(y)
         return super()._fit(X, y, *args, **kwargs)
+
+    @available_if(lambda pipeline: hasattr(pipeline, "transform"))
+    def fit_transform(self, X: Any, y: Any = None, **params: Any) -> Any:
+        """Fit and transform. In ``model[:-1]``, the last step may need classes too."""
+        if y is not None and _needs_classes(self.steps[-1][1]):
+            y = encode_labels(y)
+        return super().fit_transform(X, y, **params)
 
     def score(
         self, X: Any, y: Any = None, sample_weight: Any = None, **params: Any

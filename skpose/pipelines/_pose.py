@@ -79,9 +79,7 @@ def make_pose_pipeline(
     if detector is not None and not locate:
         raise ValueError("A detector searches whole frames. Pass locate=True as well.")
     work: dict[str, Any] = {"n_jobs": n_jobs, "verbose": verbose}
-    # Crops are no table, whatever scikit-learn's transform_output says.
     refine = CropRefiner(random_state=random_state, **work)
-    refine.set_output(transform="default")
     features = FeatureUnion(
         [
             ("hog", HOGFeatures(**work)),
