@@ -19,7 +19,6 @@ DOCTESTS_WITH_CASCADES = (
     "quickstart.rst",
     "ellipsoid.rst",
     "pitfalls.rst",
-    "your_data.rst",
 )
 
 matplotlib.use("Agg")

@@ -7,9 +7,9 @@ from contextlib import contextmanager
 import cv2
 import mediapipe
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from skpose._networks import nearest_rotations
-from skpose._parallel import one_opencv_thread
 from skpose._typing import Array
 from skpose.angles import convert, from_rotation
 from skpose.datasets._layout import data_folder
@@ -28,10 +28,13 @@ def one_core() -> Iterator[None]:
     """Keep every library to one thread. MediaPipe can only be held by the system."""
     cores = os.sched_getaffinity(0)
     os.sched_setaffinity(0, [min(cores)])
+    n_threads = cv2.getNumThreads()
+    cv2.setNumThreads(1)
     try:
-        with one_opencv_thread:
+        with threadpool_limits(1):
             yield
     finally:
+        cv2.setNumThreads(n_threads)
         os.sched_setaffinity(0, cores)
 
 

@@ -27,7 +27,6 @@ from threadpoolctl import threadpool_limits
 import skpose
 from benchmarks.report import print_table, run
 from benchmarks.timing import HEADER, Task, in_turns, row, seconds, show
-from skpose._parallel import map_chunks
 from skpose._subspace import principal_subspace
 from skpose.contourlet import decompose
 from skpose.datasets import fetch_pointing04, load_images, make_heads
@@ -123,9 +122,11 @@ def ellipsoid() -> None:
     def plain(frames: NDArray) -> list[float]:
         return [reference.ellipsoid_yaw(frame, cascade) for frame in frames]
 
-    # map_chunks holds OpenCV to one thread, as the estimator does.
-    theirs = seconds(lambda: map_chunks(plain, X[::26], bounds=[0, 5]), 1) / 5
+    n_threads = cv2.getNumThreads()
+    cv2.setNumThreads(1)
+    theirs = seconds(lambda: plain(X[::26]), 1) / 5
     ours = seconds(lambda: estimator.predict(X)) / len(X)
+    cv2.setNumThreads(n_threads)
     print_table(
         "Per frame, on one thread.",
         HEADER,
@@ -232,10 +233,10 @@ def scaling() -> None:
                 for p in paths
             ]
 
-        ours = seconds(lambda: model.predict(load_images([path]).images), 5)
-        theirs = seconds(
-            lambda: map_chunks(decode_and_shrink, [path], bounds=[0, 1]), 5
+        ours = seconds(
+            lambda: model.predict(load_images([path], size=(480, 640)).images), 5
         )
+        theirs = seconds(lambda: decode_and_shrink([path]), 5)
         rows.append(row("12 MP photo, file to pose", ours, "decode and shrink", theirs))
     python = partial(subprocess.run, check=True)
     ours, theirs = (

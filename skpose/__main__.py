@@ -10,6 +10,7 @@ from typing import Any
 
 import cv2
 import joblib
+from PIL import Image
 
 from skpose import FaceDetector, __version__
 from skpose.files import save_poses
@@ -38,6 +39,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
+    if options.max_pixels:
+        Image.MAX_IMAGE_PIXELS = options.max_pixels // 2
     try:
         size = options.min_size
         output = None if options.output == "-" else options.output
@@ -113,6 +116,12 @@ def _parser() -> argparse.ArgumentParser:
         type=_share,
         metavar="SHARE",
         help="the smallest face, as a share of the shorter side (default: 0.08)",
+    )
+    add(
+        "--max-pixels",
+        type=int,
+        metavar="N",
+        help="refuse photos with more pixels (default: about 179 million)",
     )
     add("--no-smooth", dest="smooth", action="store_false", help="do not smooth videos")
     add("-j", "--jobs", type=int, default=-1, metavar="N", help="default: every core")

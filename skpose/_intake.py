@@ -2,10 +2,12 @@
 
 import math
 import os
+import warnings
 from collections.abc import Callable, Sequence
-from functools import wraps
+from copy import copy
+from functools import partial, wraps
 from numbers import Integral
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from scipy.sparse import issparse
@@ -13,19 +15,24 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_array, validate_data
 
+from skpose._outliers import without_outliers
 from skpose._parallel import map_chunks
+from skpose._pillow import to_array
+from skpose._pixels import is_channels_first
 from skpose._typing import Array, Images, Size
 
-# Also where OpenCV's decoders stop, so arrays and files have one limit.
+# OpenCV counts pixels in 32 bits.
 MAX_PIXELS = 2**30
 # No picture is this narrow, so such rows cannot be a flattened image or a lone one.
 MAX_BARE_ROW = 16
 CHANNELS = (1, 3, 4)
-# Pillow modes whose array is not grey or RGB(A): palette indices, inks and the like.
-_INDIRECT_MODES = ("P", "PA", "LA", "La", "CMYK", "YCbCr", "HSV", "LAB")
 _CHUNK_VALUES = 2**20
 
 _SINGLE_IMAGE_FIX = "To pass a single image, wrap it in a list: [image]."
+FILE_CONTENT_FIX = (
+    "Open bytes with PIL.Image.open(io.BytesIO(content)), or a file object with "
+    "PIL.Image.open(file), and pass a list of the results to the estimator."
+)
 
 
 def check_size(size: Any, name: str = "size") -> Size:
@@ -44,9 +51,11 @@ def check_size(size: Any, name: str = "size") -> Size:
 def is_rows(X: Any) -> bool:
     """Tell whether ``X`` is a table of numbers, as opposed to a batch of images."""
     if isinstance(X, list | tuple):
-        return len(X) > 0 and not _is_image(X[0]) and not _is_path(X[0])
+        return len(X) > 0 and not _is_image(X[0]) and not _is_file(X[0])
     if issparse(X):
         return True
+    if _is_column_of_images(X):
+        return False
     array = X if hasattr(X, "ndim") and hasattr(X, "columns") else np.asarray(X)
     if array.ndim == 1 and array.dtype.kind in "OUS":
         return is_rows(list(array[:1]))
@@ -63,14 +72,17 @@ def check_images(
 
     Each image is ``(h, w)`` or ``(h, w, 1|3|4)``, finite, and keeps its dtype.
     """
-    if _is_path(X):
-        raise ValueError(_path_message(X))
+    if _is_file(X):
+        raise ValueError(_file_message(X))
     if _is_pillow(X):
         raise ValueError(f"X is one image, not a batch. {_SINGLE_IMAGE_FIX}")
+    _check_unmasked(X, "X")
+    if _is_column_of_images(X):
+        X = X.iloc[:, 0]
     if is_rows(X):
         return _check_stack(_unflatten(_check_rows(X, check_rows), image_shape), "X")
     if not isinstance(X, list | tuple):
-        X = np.asanyarray(X)
+        X = np.asarray(X)
         if X.ndim == 0:
             raise ValueError(
                 f"X must be an array or list of images, not {type(X.item()).__name__}."
@@ -80,6 +92,12 @@ def check_images(
     if isinstance(X, list | tuple) or X.ndim == 1:
         return [_check_item(item, f"X[{index}]") for index, item in enumerate(X)]
     declared = image_shape is not None and tuple(image_shape) == X.shape[1:]
+    if X.ndim == 3 and not declared and is_channels_first(X):
+        raise ValueError(
+            f"X has shape {X.shape}, and looks like the colours of one image, not a "
+            "batch. Pass it as [np.moveaxis(image, 0, -1)]. If these are "
+            f"{len(X)} grey images, pass list(X) or image_shape={X.shape[1:]}."
+        )
     if X.ndim == 3 and X.shape[2] in CHANNELS and not declared:
         raise ValueError(
             f"X has shape {X.shape}, which is one colour image, not a batch. "
@@ -96,11 +114,15 @@ def map_images(
     max_chunk: int = 64,
     n_jobs: int | None = None,
     verbose: int = 0,
+    as_they_are: bool = False,
 ) -> Any:
     """Apply ``function(chunk, *per_image_chunks)`` to cache-sized chunks of images.
 
-    The chunks do not depend on ``n_jobs``, so neither do the results.
+    The chunks do not depend on ``n_jobs``, so neither do the results. Outlying pixels
+    are clipped first, unless the images are wanted ``as_they_are``.
     """
+    if not as_they_are:
+        function = partial(_on_clipped, function)
     if isinstance(images, list):
         largest = max(image.size for image in images)
     else:
@@ -110,6 +132,10 @@ def map_images(
     return map_chunks(
         function, images, *per_image, bounds=bounds, n_jobs=n_jobs, verbose=verbose
     )
+
+
+def _on_clipped(function: Callable[..., Any], images: Images, *others: Any) -> Any:
+    return function(without_outliers(images), *others)
 
 
 class ImageEstimator(BaseEstimator):
@@ -137,20 +163,25 @@ class ImageEstimator(BaseEstimator):
         )
 
     def _map_images(
-        self,
-        function: Callable[..., Any],
-        images: Images,
-        *per_image: Any,
-        max_chunk: int = 64,
+        self, function: Callable[..., Any], images: Images, *others: Any, **options: Any
     ) -> Any:
-        return map_images(
-            function,
-            images,
-            *per_image,
-            max_chunk=max_chunk,
-            n_jobs=self.n_jobs,
-            verbose=self.verbose,
-        )
+        work: dict[str, Any] = {"n_jobs": self.n_jobs, "verbose": self.verbose}
+        return map_images(function, images, *others, **work, **options)
+
+    def _remember_params(self) -> None:
+        """Note, in ``fit``, the parameters that decide the results."""
+        self._fitted_params = {
+            name: copy(value) if isinstance(value, BaseEstimator) else value
+            for name, value in self.get_params(deep=False).items()
+            if name not in ImageEstimator._parameter_constraints
+        }
+
+    def _as_fitted(self) -> Self:
+        """Return a twin on which no ``set_params`` since ``fit`` has any effect."""
+        twin = object.__new__(type(self))
+        # An estimator saved by version 0.1.0 has noted none.
+        twin.__dict__ = vars(self) | getattr(self, "_fitted_params", {})
+        return twin
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -173,8 +204,10 @@ def tables_only_for_rows(cls: Any) -> Any:
     return cls
 
 
-def _is_path(item: Any) -> bool:
-    return isinstance(item, str | bytes | os.PathLike)
+def _is_file(item: Any) -> bool:
+    return isinstance(item, str | bytes | bytearray | os.PathLike) or hasattr(
+        item, "read"
+    )
 
 
 def _is_pillow(item: Any) -> bool:
@@ -182,14 +215,39 @@ def _is_pillow(item: Any) -> bool:
 
 
 def _is_image(item: Any) -> bool:
-    return item is None or _is_pillow(item) or np.ndim(item) >= 2
+    return item is None or _is_pillow(item) or _is_pair(item) or np.ndim(item) >= 2
 
 
-def _path_message(path: Any) -> str:
+def _is_pair(item: Any) -> bool:
+    """Tell whether an item is an image with its label, as data loaders yield them."""
+    is_short = isinstance(item, list | tuple) and len(item) in (2, 3)
     return (
-        f"X holds text ({str(path)[:80]!r}), not pixels. Read files with "
+        is_short
+        and (_is_pillow(item[0]) or getattr(item[0], "ndim", 0) >= 2)
+        and np.shape(item[0]) != np.shape(item[-1])
+    )
+
+
+def _is_column_of_images(X: Any) -> bool:
+    is_column = hasattr(X, "iloc") and X.ndim == 2 and X.shape[1] == 1 and len(X) > 0
+    return is_column and not is_rows([X.iloc[0, 0]])
+
+
+def _file_message(item: Any) -> str:
+    if not isinstance(item, str | os.PathLike):
+        return f"X holds the content of a file, not pixels. {FILE_CONTENT_FIX}"
+    return (
+        f"X holds text ({str(item)[:80]!r}), not pixels. Read files with "
         "skpose.datasets.load_images(paths).images."
     )
+
+
+def _check_unmasked(X: Any, name: str) -> None:
+    if np.ma.is_masked(X):
+        raise ValueError(
+            f"{name} is a masked array, and its masked pixels would count as real "
+            f"ones. Fill them first, for example with {name}.filled({name}.mean())."
+        )
 
 
 def _check_rows(X: Any, check_rows: Callable[[Any], Array]) -> Array:
@@ -206,6 +264,12 @@ def _unflatten(rows: Array, image_shape: Sequence[int] | None) -> Array:
     n_rows, width = rows.shape
     if image_shape is None:
         if width <= MAX_BARE_ROW:
+            warnings.warn(
+                f"X has rows of {width} values, and each is taken for an image one "
+                "pixel high. If they are angles or features, pass the images instead.",
+                UserWarning,
+                stacklevel=2,
+            )
             return rows[:, None, :]
         raise ValueError(
             f"X has shape {rows.shape}, and no image shape is guessed. If each row is "
@@ -224,14 +288,19 @@ def _unflatten(rows: Array, image_shape: Sequence[int] | None) -> Array:
 
 
 def _check_item(item: Any, name: str) -> Array:
-    if _is_path(item):
-        raise ValueError(_path_message(item))
+    if _is_file(item):
+        raise ValueError(_file_message(item))
     if item is None:
         raise ValueError(f"{name} is None, not an image. Was its file unreadable?")
     if _is_pillow(item):
         _check_pixel_limit((item.height, item.width), name)
-        if item.mode in _INDIRECT_MODES:
-            item = item.convert("RGBA" if item.mode == "P" else "RGB")
+        item = to_array(item)
+    elif _is_pair(item):
+        raise ValueError(
+            f"{name} is an image with something else, such as its label. Split them: "
+            "images, labels = zip(*X)."
+        )
+    _check_unmasked(item, name)
     return _check_stack(np.asarray(item)[None], name)[0]
 
 

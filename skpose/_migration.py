@@ -102,15 +102,12 @@ def _head_cropper(state: State) -> None:
 def _ellipsoid_yaw_estimator(state: State) -> None:
     """Find faces with the detector, and search their views at today's size."""
     from skpose.head import FaceDetector
-    from skpose.head._yaw import Settings
 
-    detector = FaceDetector(min_size=state.pop("min_size"))
-    state.update(detector=detector, fill_value=np.nan)
+    state["detector"] = FaceDetector(min_size=state.pop("min_size"))
     del state["max_roll"]
-    if sweep := state.get("_sweep"):
-        state["_settings"] = Settings(*(state[name] for name in Settings._fields))
-        if state["head_width"] is None and not sweep.whole:
-            state["_sweep"] = sweep._replace(head_width=round(sweep.head_width * 9 / 8))
+    sweep = state.get("_sweep")
+    if sweep and state["head_width"] is None and not sweep.whole:
+        state["_sweep"] = sweep._replace(head_width=round(sweep.head_width * 9 / 8))
 
 
 def _no_wrap() -> Any:

@@ -13,6 +13,11 @@ from skpose._typing import Array, Images, Size
 _OPENCV_DTYPES = tuple(map(np.dtype, ("u1", "u2", "i2", "f4", "f8")))
 _STRIP_VALUES = 2**19
 _MAX_WARP_SIDE = 2**15 - 1
+_MIN_PICTURE_SIDE = 32
+# Between the red and blue of a photo, the edges correlate more than this, over all and
+# in nearly every block, and the standardised values differ more than that. This knew
+# four in five FairFace photos, and took no three frames of a video or data set for one.
+_SHARED_EDGES, _MIN_TINT = (0.7, 0.5), 0.03
 
 
 def require_opencv(name: str) -> Any:
@@ -38,6 +43,31 @@ def is_blank(image: Array) -> bool:
     # Its middle row alone clears nearly every picture.
     return len(image) > 1 and all(
         (part == first).all() for part in (image[len(image) // 2], image)
+    )
+
+
+def is_channels_first(stack: Array) -> bool:
+    """Tell whether three or four grey images are really the colours of one.
+
+    Colours share their edges, yet differ all over the picture. Frames of one scene
+    differ only by noise, by exposure and where something has moved.
+    """
+    if len(stack) not in (3, 4) or min(stack.shape[1:]) < _MIN_PICTURE_SIDE:
+        return False
+    if 0 < stack.strides[0] < stack.strides[2] < stack.strides[1]:
+        return True  # in memory, the values of one pixel still lie together
+    if stack.dtype.kind not in "iuf" or not np.isfinite(stack[:3]).all():
+        return False
+    red, _, blue = standardize(grey_stack(list(stack[:3]), (64, 64), np.float64))
+    first, second = (cv2.Laplacian(plane, -1) for plane in (red, blue))
+    products = np.array([first * second, first**2, second**2])
+    shared, *own = products.reshape(3, 8, 8, 8, 8).sum(axis=(2, 4)).reshape(3, -1)
+    has_detail = sum(own) >= np.median(sum(own))
+    agreement = (shared / np.sqrt(own[0] * own[1] + 1e-12))[has_detail]
+    return bool(
+        shared.sum() > _SHARED_EDGES[0] * np.sqrt(own[0].sum() * own[1].sum())
+        and np.quantile(agreement, 0.1) > _SHARED_EDGES[1]
+        and np.median(np.abs(cv2.blur(red - blue, (3, 3)))) > _MIN_TINT
     )
 
 

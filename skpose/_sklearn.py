@@ -5,6 +5,7 @@ from functools import wraps
 from typing import Any
 
 from sklearn.base import _fit_context
+from sklearn.metrics._scorer import _Scorer as Scorer
 from sklearn.utils._param_validation import (
     HasMethods,
     Interval,
@@ -13,7 +14,6 @@ from sklearn.utils._param_validation import (
     validate_parameter_constraints,
     validate_params,
 )
-from sklearn.utils.parallel import _get_threadpool_controller as threadpool_controller
 from sklearn.utils.validation import _check_feature_names_in as check_feature_names_in
 from sklearn.utils.validation import _check_method_params as check_method_params
 from sklearn.utils.validation import _check_sample_weight as check_sample_weight
@@ -22,12 +22,12 @@ __all__ = [
     "HasMethods",
     "Interval",
     "Options",
+    "Scorer",
     "StrOptions",
     "check_feature_names_in",
     "check_method_params",
     "check_sample_weight",
     "fit_context",
-    "threadpool_controller",
     "validate_parameter_constraints",
     "validate_params",
 ]

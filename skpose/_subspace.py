@@ -5,7 +5,6 @@ from sklearn.linear_model import Ridge
 from sklearn.utils import gen_batches
 from sklearn.utils.extmath import randomized_range_finder
 
-from skpose._threads import one_blas_thread
 from skpose._typing import Array
 
 MAX_SUBSPACE_SAMPLES = 2000
@@ -29,15 +28,13 @@ def principal_subspace(X: Array, n_components: int) -> tuple[Array, Array]:
         return mean, np.eye(X.shape[1], dtype=X.dtype)
     sample -= mean
     sample /= np.abs(sample).max() or 1
-    # SciPy has its own BLAS threads, which would fight NumPy's for the cores.
-    with one_blas_thread:
-        basis = randomized_range_finder(
-            sample.T,
-            size=min(n_components, len(sample)),
-            n_iter=1,
-            power_iteration_normalizer="none",
-            random_state=0,
-        )
+    basis = randomized_range_finder(
+        sample.T,
+        size=min(n_components, len(sample)),
+        n_iter=1,
+        power_iteration_normalizer="none",
+        random_state=0,
+    )
     return mean, basis
 
 
@@ -67,8 +64,7 @@ def label_residuals(Z: Array, positions: Array, weights: Array) -> Array:
     centers = _far_apart(positions, min(_MAX_LABEL_CENTERS, weights.sum() // 4 + 1))
     origin = centers.mean(axis=0)
     design = gaussian_kernel(positions - origin, centers - origin)
-    with one_blas_thread:
-        ridge = Ridge(0.01).fit(design, Z, weights)
+    ridge = Ridge(0.01).fit(design, Z, weights)
     return Z - ridge.predict(design).reshape(Z.shape).astype(Z.dtype)
 
 

@@ -44,6 +44,10 @@ def to_rotation(angles: ArrayLike, convention: str = "skpose") -> NDArray[np.flo
     """
     order = _check_convention(convention)
     radians = np.radians(np.asarray(angles, dtype=np.float64))
+    names = [str(name).strip().lower() for name in getattr(angles, "columns", ())]
+    in_order = ["yaw", "pitch", "roll"][: len(names)]
+    if names and sorted(names) == sorted(in_order):
+        radians = radians[:, [names.index(name) for name in in_order]]
     if radians.shape[-1:] not in ((2,), (3,)):
         raise ValueError(
             "angles must have the columns (yaw, pitch) or (yaw, pitch, roll); got "

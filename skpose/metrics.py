@@ -13,10 +13,17 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.metrics import make_scorer
 from sklearn.utils.validation import check_array
 
-from skpose._labels import ANGLE_NAMES, angle_columns
+from skpose._labels import (
+    ANGLE_NAMES,
+    angle_columns,
+    angle_names,
+    in_order_of,
+    predicted_names,
+    yaw_column,
+)
+from skpose._sklearn import Scorer
 from skpose._typing import Array
 from skpose.angles import to_rotation
 
@@ -201,6 +208,7 @@ def exact_rate(
     >>> exact_rate([0, 15, 30, 30], [2, 14, 21, 31], grid=[0, 15, 30])
     0.75
     """
+    grid = in_order_of(grid, angle_names(y_true))
     y_true, y_pred = _check_angles(y_true, y_pred)
     if grid is not None:
         y_pred = snap_angles(y_pred, grid)
@@ -229,6 +237,7 @@ def snap_angles(angles: ArrayLike, grid: ArrayLike) -> Array:
     >>> snap_angles([-40, 8, 100], grid=[-30, 0, 15, 60])
     array([-30.,  15.,  60.])
     """
+    grid = in_order_of(grid, angle_names(angles))
     angles = np.asarray(angles, dtype=np.float64)
     if np.ndim(grid) == 0:
         raise ValueError(
@@ -286,13 +295,19 @@ def make_angle_scorer(
         )
     if metric == "rotation" and angle is not None:
         raise ValueError("A rotation's error covers all angles. Leave out angle.")
-    return make_scorer(
-        _angle_score,
-        greater_is_better=metric == "exact",
-        metric=metrics[metric],
-        angle=angle,
-        **options,
-    )
+    sign = 1 if metric == "exact" else -1
+    options.update(metric=metrics[metric], angle=angle)
+    return _AngleScorer(_angle_score, sign, options)
+
+
+class _AngleScorer(Scorer):
+    """Matches named columns of the truth with those that the model predicts."""
+
+    def _score(
+        self, method_caller: Any, estimator: Any, X: Any, y_true: Any, **kwargs: Any
+    ) -> Any:
+        y_true = in_order_of(y_true, predicted_names(estimator))
+        return super()._score(method_caller, estimator, X, y_true, **kwargs)
 
 
 def _angle_score(
@@ -305,15 +320,13 @@ def _angle_score(
     **options: Any,
 ) -> float:
     is_one_column = np.size(y_pred) == len(np.asarray(y_pred))
-    if angle == "yaw" and is_one_column and 0 in (columns := angle_columns(y_true)):
+    if angle == "yaw" and is_one_column:
         # A model of yaw alone takes the same y here as in its own score.
-        y_true = np.reshape(np.asarray(y_true), (np.size(y_pred), -1))[
-            :, columns.index(0)
-        ]
+        y_true = yaw_column(y_true)
     values = np.atleast_1d(
         metric(y_true, y_pred, sample_weight=sample_weight, **options)
     )
-    names = [str(name).lower() for name in getattr(y_true, "columns", ())]
+    names = [str(name).strip().lower() for name in getattr(y_true, "columns", ())]
     column = angle
     if isinstance(column, str):
         column = names.index(column) if column in names else ANGLE_NAMES.index(column)
@@ -329,7 +342,12 @@ def _average(values: Array, sample_weight: Any) -> Any:
 
 def _check_angles(y_true: Any, y_pred: Any) -> tuple[Array, Array]:
     checks = {"ensure_2d": False, "dtype": np.float64}
-    columns = angle_columns(y_true)
+    columns, names = angle_columns(y_true), angle_names(y_true)
+    if names and (predicted := angle_names(y_pred)):
+        if not set(names) <= set(predicted):
+            raise ValueError(f"y_true holds {names}, but y_pred holds {predicted}.")
+        values = np.asarray(y_pred).reshape(len(y_pred), -1)
+        y_pred = values[:, [predicted.index(name) for name in names]]
     y_true = check_array(y_true, input_name="y_true", **checks)
     y_pred = check_array(
         y_pred, ensure_all_finite="allow-nan", input_name="y_pred", **checks

@@ -109,10 +109,13 @@ def test_a_stack_equals_its_images():
 
 def test_arguments_are_not_modified():
     image = noise(32, 32)
+    original = image.copy()
     coefficients = decompose(image, (1, 2))
-    for array in (image, *flatten(coefficients)):
-        array.flags.writeable = False
-    assert_allclose(reconstruct(coefficients), reconstruct(decompose(image, (1, 2))))
+    assert_array_equal(image, original)
+    before = [band.copy() for band in flatten(coefficients)]
+    assert_allclose(reconstruct(coefficients), original, atol=1e-9)
+    for band, copy in zip(flatten(coefficients), before, strict=True):
+        assert_array_equal(band, copy)
 
 
 @pytest.mark.parametrize(

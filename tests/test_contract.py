@@ -23,6 +23,8 @@ ESTIMATORS = [
     and issubclass(member, BaseEstimator)
     and not inspect.isabstract(member)
 ]
+# The rows of scikit-learn's checks are such images.
+pytestmark = pytest.mark.filterwarnings("ignore:X has rows of")
 NEEDS_CASCADE = {"EllipsoidYawEstimator", "CropRefiner", "HOGFeatures"}
 
 

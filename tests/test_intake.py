@@ -1,5 +1,6 @@
 """Every form of X, good and bad, through every image estimator."""
 
+import io
 import pickle
 import tracemalloc
 
@@ -17,6 +18,7 @@ from sklearn.model_selection import GridSearchCV, cross_validate
 import skpose
 from skpose import HeadCropper, PixelFeatures, make_lde_pipeline, make_pose_pipeline
 from skpose.datasets import make_heads
+from tests import scenes
 
 CASCADE = pytest.mark.cascade
 ESTIMATORS = [
@@ -56,8 +58,11 @@ def run(estimator, X):
     if isinstance(estimator, HeadCropper):
         assert len(estimator.transform(X)) == len(X)
         return estimator.find_heads(X).boxes
+    if isinstance(estimator, skpose.CropRefiner):
+        crops = estimator.transform(X).reshape(len(X), *estimator.size_)
+        return PixelFeatures().fit_transform(crops)
     return (
-        estimator.transform(X).reshape(len(X), -1)
+        estimator.transform(X)
         if hasattr(estimator, "transform")
         else estimator.predict(X)
     )
@@ -69,6 +74,8 @@ FORMS = {
     "nested lists": lambda X: X.tolist(),
     "object array": as_objects,
     "series": lambda X: pd.Series(list(X), index=range(9, 9 + len(X))),
+    "one-column frame": lambda X: pd.DataFrame({"image": as_objects(X)}),
+    "nothing masked": np.ma.array,
     "pillow": lambda X: [Image.fromarray(image) for image in X],
     "bgr view": lambda X: X[..., ::-1],
     "fortran order": np.asfortranarray,
@@ -98,7 +105,9 @@ def test_every_form_gives_the_same_answer(estimator, tmp_path):
         "memmap": lambda X: np.load(tmp_path / "images.npy", mmap_mode="r"),
     }
     # OpenCV's HOG takes 8 bits, so a rounding error can move a pixel by one level.
-    tolerance = 0.05 if "HOG" in repr(estimator) else 2e-3
+    tolerance = (
+        0.05 if "HOG" in repr(estimator) or "Refiner" in repr(estimator) else 2e-3
+    )
     for name, form in forms.items():
         assert_allclose(run(fitted, form(RGB)), expected, atol=tolerance, err_msg=name)
 
@@ -167,6 +176,13 @@ def test_any_small_image_gives_a_row(estimator, X):
         (Image.fromarray(RGB[0]), r"\[image\]"),
         (np.moveaxis(RGB, 3, 1), "moveaxis"),
         (list(np.moveaxis(RGB, 3, 1)), "moveaxis"),
+        (np.moveaxis(RGB[0], 2, 0), "moveaxis"),
+        (np.moveaxis(scenes.portrait(), 2, 0).copy(), "moveaxis"),
+        (np.ma.masked_greater(RGB, 200), "filled"),
+        (list(np.ma.masked_greater(RGB, 200)), "filled"),
+        (b"\xff\xd8", r"PIL\.Image\.open"),
+        ([io.BytesIO()] * 6, r"PIL\.Image\.open"),
+        (list(zip(RGB, HEADS.angles, strict=True)), r"zip\(\*X\)"),
         ([], "no images"),
         (RGB[:0], "no images"),
         (RGB[:, :0], "empty"),
@@ -236,3 +252,87 @@ def test_a_large_photo_is_read_in_strips():
         features[0], photo.reshape(30, 100, 40, 300).mean((1, 3)).ravel(), rtol=1e-4
     )
     assert peak < photo.nbytes / 4
+
+
+def test_three_grey_images_are_a_batch(pointing):
+    rng, step = np.random.default_rng(0), PixelFeatures().fit(RGB)
+    still = scenes.portrait().mean(axis=2)
+    video = [gain * still + rng.normal(0, 2, still.shape) for gain in (1, 0.9, 1.1)]
+    for X in (np.array(video), *np.split(pointing.images[:600], 200)):
+        assert len(step.transform(X)) == 3
+
+
+def test_angles_in_place_of_images_get_a_warning():
+    with pytest.warns(UserWarning, match="pass the images instead"):
+        PixelFeatures().fit(HEADS.angles)
+
+
+def hot_pixel(X):
+    X = 4 * X.astype(np.uint16)
+    spoilt = X.copy()
+    spoilt[:, 40, 55], spoilt[:, 7, 9] = 65535, 50000
+    return X, spoilt
+
+
+def lamp(X):
+    X = X.astype(np.uint16) + 500
+    reference, spoilt = X.copy(), X.copy()
+    reference[:, 2:12, 2:12], spoilt[:, 2:12, 2:12] = (
+        X.max((1, 2), keepdims=True),
+        60000,
+    )
+    return reference, spoilt
+
+
+def kelvin_border(X):
+    X = 290 + X.astype(np.float32) / 16
+    reference, spoilt = X.copy(), X.copy()
+    reference[:, :, :8], spoilt[:, :, :8] = X[:, :, 8:].min((1, 2), keepdims=True), 0
+    return reference, spoilt
+
+
+@pytest.mark.parametrize("spoil", [hot_pixel, lamp, kelvin_border])
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        skpose.ContourletFeatures(),
+        skpose.HeadPoseEstimator(),
+        pytest.param(skpose.EllipsoidYawEstimator(), marks=CASCADE),
+        pytest.param(make_pose_pipeline(locate=True), marks=CASCADE),
+    ],
+    ids=lambda estimator: type(estimator).__name__,
+)
+def test_values_far_from_the_rest_change_nearly_nothing(estimator, spoil):
+    reference, spoilt = spoil(RGB[..., 1])
+    before = spoilt.copy()
+    fitted = clone(estimator).fit(reference, HEADS.angles)
+    expected = run(fitted, reference)
+    assert np.abs(run(fitted, spoilt) - expected).mean() < 0.1 * expected.std()
+    assert_array_equal(spoilt, before)
+
+
+def test_a_small_warm_head_is_no_outlier():
+    frame = np.random.default_rng(0).normal(293, 0.05, (240, 320))
+    frame[100:124, 100:120] = 305 + RGB[0, 30:54, 50:70, 0] / 100
+    features = PixelFeatures(size=None).fit_transform([frame])
+    assert_allclose(
+        features[0], ((frame - frame.mean()) / frame.std()).ravel(), atol=1e-6
+    )
+
+
+@pytest.mark.parametrize(
+    ("estimator", "params"),
+    [
+        (skpose.ContourletFeatures(), {"levels": (2, 3), "center_crop": 0.5}),
+        (skpose.NetworkFeatures(), {"output": "pose"}),
+        (
+            HeadCropper(detector=skpose.FaceDetector()),
+            {"scale": 3, "detector__min_size": 1},
+        ),
+    ],
+)
+def test_nothing_changes_before_the_next_fit(estimator, params):
+    step = clone(estimator).fit(RGB)
+    before = step.transform(RGB)
+    assert_array_equal(step.set_params(**params).transform(RGB), before)
+    assert not np.array_equal(step.fit_transform(RGB), before)

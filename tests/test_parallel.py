@@ -1,15 +1,19 @@
 """The same numbers on every backend, and no setting left changed."""
 
+import os
+import subprocess
+import sys
 import tracemalloc
-from concurrent.futures import ThreadPoolExecutor
+from textwrap import dedent
 
 import cv2
 import numpy as np
 import pytest
 from joblib import parallel_config
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn import config_context, get_config
 from sklearn.model_selection import GridSearchCV
-from threadpoolctl import threadpool_info
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from skpose import (
     EllipsoidYawEstimator,
@@ -80,20 +84,64 @@ def test_nested_searches(backend):
         assert_allclose(scores(2), expected)
 
 
-def test_workers_use_one_native_thread(backend):
-    with parallel_config(backend=backend):
-        counts = map_images(thread_counts, FRAMES.images, max_chunk=6, n_jobs=2)
-    assert {count for row in counts for count in row[:2]} == {1}
+def settings_seen(images):
+    return [get_config()["working_memory"]] * len(images)
 
 
-def test_settings_survive_concurrent_calls_and_errors():
-    before = thread_counts()
-    step = PixelFeatures(n_jobs=2).fit(FRAMES.images)
-    with ThreadPoolExecutor(4) as pool:
-        list(pool.map(step.transform, [FRAMES.images] * 60))
-    with pytest.raises(ZeroDivisionError):
-        map_images(lambda chunk: 1 / 0, FRAMES.images)
-    assert thread_counts() == before
+def test_workers_keep_the_config(backend):
+    with parallel_config(backend=backend), config_context(working_memory=7):
+        assert set(map_images(settings_seen, FRAMES.images, max_chunk=6, n_jobs=2)) == {
+            7
+        }
+
+
+def test_thread_settings_are_never_touched(monkeypatch):
+    def refuse(*arguments):
+        raise AssertionError
+
+    monkeypatch.setattr(cv2, "setNumThreads", refuse)
+    with threadpool_limits(2):
+        before = thread_counts()
+        assert set(map_images(thread_counts, FRAMES.images, max_chunk=6)) == set(before)
+        assert np.isfinite(HeadPoseEstimator().predict(FRAMES.images)).all()
+
+
+def run_in_a_new_process(code):
+    setup = """
+        import cv2, os, threadpoolctl
+        from concurrent.futures import ThreadPoolExecutor
+        from skpose import make_contourlet_pipeline, make_lde_pipeline
+        from skpose.datasets import make_heads
+        heads = make_heads(5, random_state=0)
+        X = heads.images
+        models = [make_lde_pipeline(), make_contourlet_pipeline()]
+        models = [model.fit(X, heads.target) for model in models]
+    """
+    environment = {**os.environ, "OMP_NUM_THREADS": "2", "OPENBLAS_NUM_THREADS": "2"}
+    command = [sys.executable, "-c", dedent(setup) + dedent(code)]
+    subprocess.run(command, env=environment, check=True, timeout=200)
+
+
+def test_settings_survive_concurrent_predictions():
+    run_in_a_new_process("""
+        before = threadpoolctl.threadpool_info(), cv2.getNumThreads()
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(lambda model: model.predict(X[:99]), models * 20))
+        assert (threadpoolctl.threadpool_info(), cv2.getNumThreads()) == before
+    """)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks by default")
+def test_a_forked_child_answers():
+    run_in_a_new_process("""
+        import signal
+        answer = lambda: [model.predict(X).tolist() for model in models]
+        expected = answer()
+        if not os.fork():
+            signal.alarm(60)
+            os._exit(answer() != expected)
+        assert os.wait()[1] == 0
+    """)
 
 
 def test_progress_only_when_asked(capsys):

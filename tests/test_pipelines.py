@@ -71,17 +71,21 @@ def test_two_people_and_three_poses_are_enough(make):
 
 
 @pytest.mark.parametrize("classifier", ["knn", "centroid"])
-def test_the_contourlet_papers_settings_give_its_figures(heads, classifier):
+def test_the_contourlet_papers_settings_give_its_figures(pointing, classifier):
+    kept = (pointing.angles[:, 1] == 0) & (pointing.angles[:, 0] % 30 == 0)
+    X, y, people = pointing.images[kept], pointing.target[kept], pointing.subjects[kept]
     model = make_contourlet_pipeline(
         features=ContourletFeatures(),
         variance=0.95,
         n_components=3,
         shrinkage=None,
         classifier=classifier,
-    ).fit(heads.images, heads.angles[:, 0])
-    assert model["pca"].n_features_in_ == 2760
-    assert np.cumsum(model["pca"].explained_variance_ratio_)[-1] >= 0.95
-    assert model[:-1].transform(heads.images).shape == (len(heads.images), 3)
+    )
+    splits = GroupShuffleSplit(20, train_size=5, random_state=0)
+    rate = cross_val_score(model, X, y, groups=people, cv=splits).mean()
+    assert rate == pytest.approx(0.72, abs=0.015)
+    assert model.fit(X, y)["pca"].n_features_in_ == 2760
+    assert model[:-1].transform(X).shape == (len(X), 3)
 
 
 @pytest.mark.parametrize(
@@ -114,3 +118,16 @@ def test_the_factories_arguments_are_the_steps_parameters(heads):
         m[:-1].fit_transform(X, y) for m in (changed, make_contourlet_pipeline())
     ]
     assert_allclose(*embedded, atol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("make", "labels", "fix"),
+    [
+        (make_lde_pipeline, ["left", "right"], "KNeighborsClassifier"),
+        (make_contourlet_pipeline, [-22.5, 22.5], r"astype\(str\)"),
+    ],
+)
+def test_labels_of_the_wrong_kind_get_one_line_at_fit(heads, make, labels, fix):
+    with pytest.raises(ValueError, match=fix) as error:
+        make().fit(heads.images[:10], labels * 5)
+    assert len(str(error.value)) < 160

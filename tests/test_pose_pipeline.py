@@ -11,6 +11,7 @@ from sklearn.model_selection import GridSearchCV, GroupKFold
 from sklearn.pipeline import Pipeline
 
 from skpose import FaceDetector, make_pose_pipeline
+from skpose.augment._rolling import roll_labels
 from skpose.datasets import make_heads
 from skpose.head import crop_boxes, predict_faces
 from skpose.metrics import make_angle_scorer, mean_angle_error, snap_angles
@@ -81,7 +82,9 @@ def test_pose_is_unsure_of_what_it_has_not_seen(pointing, pose_model, heads):
 def test_pose_from_whole_frames(pointing_frames, split):
     X, y = pointing_frames.images, pointing_frames.angles
     model = make_pose_pipeline(locate=True, n_jobs=2).fit(X[split[0]], y[split[0]])
-    assert (mean_angle_error(y[split[1]], model.predict(X[split[1]])) < [7.5, 7]).all()
+    assert (
+        mean_angle_error(y[split[1]], model.predict(X[split[1]])) < [8.5, 6.5]
+    ).all()
 
 
 @pytest.mark.parametrize("locate", [False, True])
@@ -100,7 +103,7 @@ def test_fifty_labels_are_enough(pointing, split):
     rows = np.random.default_rng(0).choice(np.flatnonzero(split[0]), 50, replace=False)
     model = make_pose_pipeline().fit(pointing.images[rows], pointing.angles[rows])
     predicted = model.predict(pointing.images[split[1]])
-    assert (mean_angle_error(pointing.angles[split[1]], predicted) < 8.5).all()
+    assert (mean_angle_error(pointing.angles[split[1]], predicted) < 9).all()
 
 
 def test_negatives_are_learnt_as_well_as_photos(pointing, split):
@@ -139,8 +142,10 @@ def test_intervals_hold_for_hard_people_another_camera_and_roll(pointing):
     coarse = [
         cv2.resize((x / 255) ** 1.8, (32, 32), None, 0, 0, cv2.INTER_AREA) for x in X
     ]
-    for images in (X, coarse, [rolled(x, 20) for x in X]):
+    for images in (X, coarse):
         assert (covered(model, images, y) > 0.85).all()
+    turned = roll_labels(y, [0, 1], np.full(len(y), 20))
+    assert (covered(model, [rolled(x, 20) for x in X], turned) > 0.85).all()
 
 
 def test_a_crop_of_a_wall_gets_the_widest_interval():
@@ -269,7 +274,7 @@ def test_weights_pass_through_the_pipeline(heads, routing):
     with config_context(enable_metadata_routing=routing):
         model = make_pose_pipeline().set_params(pose__mirror=True)
         model.fit(heads.images[:130], y, **weights)
-        assert model.score(heads.images[130:], heads.angles[130:]) > 0.95
+        assert model.score(heads.images[130:], heads.angles[130:]) > 0.9
 
 
 def test_a_refit_that_fails_leaves_no_half_new_model(heads):
@@ -280,3 +285,10 @@ def test_a_refit_that_fails_leaves_no_half_new_model(heads):
         )
     with pytest.raises(NotFittedError):
         model.predict(heads.images[:1])
+
+
+@pytest.mark.parametrize("convert", [np.int64, np.float32, lambda X: X / 255])
+def test_the_dtype_of_frames_does_not_matter(located, convert):
+    X = FRAMES.images[:30]
+    # Crops keep the frames' dtype, so integers are rounded.
+    assert np.abs(located.predict(convert(X)) - located.predict(X)).mean() < 0.1

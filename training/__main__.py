@@ -14,9 +14,9 @@ import cv2
 import joblib
 import numpy as np
 import torch
+from threadpoolctl import threadpool_limits
 
 from skpose._networks._runtime import Network
-from skpose._threads import one_blas_thread
 from training.calibrate import calibrate
 from training.decoys import find_decoys
 from training.label import label_images
@@ -40,7 +40,6 @@ _POSE_STEPS = 48_000
 _DECOY_SCORE = 0.6
 
 
-@one_blas_thread
 def train(data: Path, work: Path, seed: int, share: float) -> None:
     """Run every stage that has not left its result in ``work``."""
 
@@ -121,7 +120,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     torch.set_num_threads(1)
     # Weights that decay towards 0 would otherwise slow the processor down.
     torch.set_flush_denormal(True)
-    train(options.data, options.work, options.seed, options.share)
+    with threadpool_limits(1):
+        train(options.data, options.work, options.seed, options.share)
 
 
 if __name__ == "__main__":

@@ -12,8 +12,8 @@ jobs:
   lint:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.11"
       - run: pip install ".[lint,plot]"
@@ -31,29 +31,58 @@ jobs:
           - { name: Linux, python: "3.13" }
           - { name: macOS, os: macos-latest }
           - { name: Windows, os: windows-latest }
-          - { name: scikit-learn 1.6, pin: "scikit-learn==1.6.*" }
           - { name: OpenCV contrib 5.1, opencv: "opencv-contrib-python-headless==5.1.*" }
           - { name: plain OpenCV 5, opencv: "opencv-python-headless==5.*" }
     defaults:
       run:
         shell: bash
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
           python-version: ${{ matrix.python || '3.11' }}
-      - run: pip install -e ".[test,dask]" ${{ matrix.pin }}
+      - run: pip install -e ".[test,dask]"
       # The OpenCV wheels share the name cv2, so the old one has to go first.
       - if: matrix.opencv
         run: pip uninstall -y opencv-python-headless && pip install "${{ matrix.opencv }}"
       - run: pytest --cov
       - run: skpose doc/images/quickstart.png
 
+  minimum-versions:
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
+        with:
+          python-version: "3.11"
+      - run: python .github/minimum_versions.py > minimum.txt
+      - run: pip install -e ".[test]" -c minimum.txt
+      - run: pytest
+
+  real-data:
+    runs-on: ubuntu-latest
+    timeout-minutes: 40
+    env:
+      SKPOSE_DATA: ${{ github.workspace }}/.data
+    steps:
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
+        with:
+          python-version: "3.11"
+      - uses: actions/cache@v5
+        with:
+          path: .data/pointing04
+          key: pointing04
+      - run: pip install -e ".[test,dask]"
+      - run: python -c "import skpose.datasets; skpose.datasets.fetch_pointing04()"
+      - run: pytest --no-skips --ignore tests/test_training.py
+
   training:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.11"
       - run: pip install -e ".[test,train]"
@@ -62,8 +91,8 @@ jobs:
   docs:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.11"
       - run: pip install ".[doc]"

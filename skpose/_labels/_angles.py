@@ -1,4 +1,4 @@
-"""Labels that are angles: their names, their unit, and where they wrap round."""
+"""Labels that are angles: their unit, and where they wrap round."""
 
 from typing import Any, NamedTuple, Self
 
@@ -8,23 +8,12 @@ from sklearn.utils.validation import check_array
 
 from skpose._typing import Array
 
-ANGLE_NAMES = ("yaw", "pitch", "roll")
 # Labels wrap if a gap among them is this many times the gap between their ends.
 _GAP_RATIO = 1.5
 # If more labels than this are too large for angles, they are in some other unit.
 _MAX_STRAY_SHARE = 0.25
 # Two turns in degrees, and one in radians with room for rounding.
 _MAX_DEGREES, _MAX_RADIANS = 720, 6.4
-
-
-def angle_columns(y: Any) -> list[int]:
-    """Return which of yaw, pitch and roll each column is: by name, or else by place."""
-    names = y.columns if hasattr(y, "columns") else [getattr(y, "name", "")]
-    names = [str(name).lower() for name in names]
-    if set(names) <= set(ANGLE_NAMES):
-        return [ANGLE_NAMES.index(name) for name in names]
-    shape = np.asarray(y).shape
-    return list(range(min(shape[1], 3))) if len(shape) == 2 else [0]
 
 
 def check_angles(y: Any, estimator: Any) -> Array:

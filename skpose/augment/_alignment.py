@@ -11,7 +11,6 @@ import numpy as np
 from sklearn.linear_model import Ridge
 
 from skpose._subspace import principal_subspace, project
-from skpose._threads import one_blas_thread
 from skpose._typing import Array, Images
 from skpose.augment._windows import compose, cut, grey_sources, random_changes
 from skpose.features import HOGFeatures
@@ -50,8 +49,7 @@ class Aligner:
         mean, basis = principal_subspace(features, _N_COMPONENTS)
         Z = project(features, mean, basis).astype(np.float64)
         alpha = _RIDGE * np.vdot(Z, Z) / Z.shape[1] or 1
-        with one_blas_thread:
-            ridge = Ridge(alpha, fit_intercept=False).fit(Z, changes)
+        ridge = Ridge(alpha, fit_intercept=False).fit(Z, changes)
         trust = len(images) / (len(images) + _HALF_TRUST)
         self._steps.append((mean, trust * basis @ ridge.coef_.T))
 

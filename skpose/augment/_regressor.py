@@ -21,7 +21,14 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from skpose._intake import ImageEstimator, is_rows
-from skpose._labels import Circles, angle_columns, check_angles
+from skpose._labels import (
+    Circles,
+    angle_columns,
+    angle_names,
+    check_angles,
+    in_order_of,
+    predicted_names,
+)
 from skpose._migration import Migrating
 from skpose._pixels import is_blank, resize
 from skpose._sklearn import (
@@ -187,6 +194,7 @@ class AugmentedRegressor(
         kept = _rows_with_content(images)
         params = check_method_params(labels, params, kept)
         images, labels = [images[row] for row in kept], labels[kept]
+        self._angle_names = angle_names(y)
         self._circles = Circles.of(labels)
         angles = self._circles.unwrap(labels.reshape(len(labels), -1))
         if "groups" not in params and wants_groups(estimator):
@@ -280,6 +288,7 @@ class AugmentedRegressor(
             1 is perfect. It is the mean over the angles.
         """
         predicted = self.predict(X)
+        y = in_order_of(y, predicted_names(self))
         return self._circles.r2_score(y, predicted, sample_weight)
 
     def get_metadata_routing(self) -> MetadataRouter:

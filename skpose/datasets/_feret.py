@@ -99,9 +99,7 @@ def load_feret(
     # The folders "smaller", "thumbnails" and that of grey FERET repeat the images.
     found = {
         match["stem"]: (path, match)
-        for path, match in reversed(
-            match_files(folder, _FILENAME, "00001_930831_fa.ppm")
-        )
+        for path, match in match_files(folder, _FILENAME, "00001_930831_fa.ppm")
         if path.parent.parent.name == "images" and _merge(match["pose"]) in codes
     }
     if not found:

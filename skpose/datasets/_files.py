@@ -1,23 +1,23 @@
 """Find and read image files, for users and for every loader."""
 
-import bz2
 import os
 import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
+from itertools import compress
 from numbers import Integral
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
 from sklearn.utils import Bunch
 
-from skpose._intake import MAX_PIXELS, check_size
+from skpose._intake import FILE_CONTENT_FIX, check_size
 from skpose._parallel import map_chunks
 from skpose._pixels import crop_box, resize, to_grey
 from skpose._sklearn import validate_params
 from skpose._typing import Array, Size
+from skpose.datasets._decode import decode
 
 StrPath = str | os.PathLike[str]
 
@@ -48,18 +48,15 @@ IMAGE_SUFFIXES = frozenset(
     ]
 )
 _FILES_PER_CHUNK = 16
-_SHRINK_FLAGS = {
-    1: cv2.IMREAD_COLOR,
-    2: cv2.IMREAD_REDUCED_COLOR_2,
-    4: cv2.IMREAD_REDUCED_COLOR_4,
-    8: cv2.IMREAD_REDUCED_COLOR_8,
-}
+# A JPEG may be shrunk as it is decoded, down to this multiple of the size asked for.
+_DECODED_DETAIL = 2
 
 
 @validate_params(
     {
         "size": ["array-like", None],
         "grey": ["boolean"],
+        "skip_unreadable": ["boolean"],
         "n_jobs": [Integral, None],
         "verbose": ["verbose"],
     },
@@ -70,6 +67,7 @@ def load_images(
     *,
     size: Size | None = None,
     grey: bool = False,
+    skip_unreadable: bool = False,
     n_jobs: int | None = None,
     verbose: int = 0,
 ) -> Bunch:
@@ -87,6 +85,8 @@ def load_images(
         sizes.
     grey : bool, default=False
         Return the mean of R, G and B, in a third of the memory.
+    skip_unreadable : bool, default=False
+        Leave out files that cannot be read, and list them, instead of raising an error.
     n_jobs : int, default=None
         Number of joblib workers.
     verbose : int, default=0
@@ -97,6 +97,7 @@ def load_images(
     data : :class:`~sklearn.utils.Bunch`
         ``images``: RGB ``(n, h, w, 3)`` or grey ``(n, h, w)``; an object array of
         ``n`` images if they differ in size or depth. ``filenames``: their paths.
+        ``unreadable``: a dict from the path of each skipped file to the reason.
 
     Raises
     ------
@@ -110,8 +111,18 @@ def load_images(
     """
     paths = _list_images(folder_or_paths)
     size = None if size is None else check_size(size)
-    images = read_images(paths, size=size, grey=grey, n_jobs=n_jobs, verbose=verbose)
-    return Bunch(images=images, filenames=np.array(paths, dtype=str))
+    images = _read_all(paths, None, size, grey, skip_unreadable, n_jobs, verbose)
+    is_read = [isinstance(image, np.ndarray) for image in images]
+    unreadable = {
+        str(path): str(error)
+        for path, error in zip(paths, images, strict=True)
+        if isinstance(error, Exception)
+    }
+    if not any(is_read):
+        raise ValueError(f"None of the {len(paths)} files could be read. {images[0]}")
+    images = list(compress(images, is_read))
+    filenames = np.array(paths, dtype=str)[is_read]
+    return Bunch(images=_stack(images), filenames=filenames, unreadable=unreadable)
 
 
 def read_images(
@@ -124,15 +135,26 @@ def read_images(
     verbose: int = 0,
 ) -> Array:
     """Read files, each cropped to its box, or resized, if that is asked for."""
-    images = map_chunks(
-        partial(_read_chunk, size=size, grey=grey),
+    return _stack(_read_all(paths, boxes, size, grey, False, n_jobs, verbose))
+
+
+def _read_all(
+    paths: Sequence[Path],
+    boxes: Array | None,
+    size: Size | None,
+    grey: bool,
+    skip: bool,
+    n_jobs: int | None,
+    verbose: int,
+) -> list[Any]:
+    return map_chunks(
+        partial(_read_chunk, size=size, grey=grey, skip=skip),
         paths,
         [None] * len(paths) if boxes is None else boxes,
         bounds=[*range(0, len(paths), _FILES_PER_CHUNK), len(paths)],
         n_jobs=n_jobs,
         verbose=verbose,
     )
-    return _stack(images)
 
 
 def expand_user(path: StrPath) -> Path:
@@ -181,10 +203,14 @@ def _list_images(source: StrPath | Iterable[StrPath]) -> list[Path]:
         if not paths:
             raise ValueError(f"There are no image files in or below '{source}'.")
         return paths
+    if isinstance(source, bytes) or hasattr(source, "read"):
+        raise TypeError(f"load_images takes paths. {FILE_CONTENT_FIX}")
     if hasattr(source, "columns"):
         raise TypeError('Pass one column of paths, such as table["file"].')
     paths = []
     for index, entry in enumerate(source):
+        if isinstance(entry, bytes) or hasattr(entry, "read"):
+            raise TypeError(f"Entry {index} is not a path. {FILE_CONTENT_FIX}")
         if not isinstance(entry, str | os.PathLike):
             raise TypeError(
                 f"Entry {index} of the paths is {entry!r}, not a path. If they come "
@@ -199,55 +225,41 @@ def _list_images(source: StrPath | Iterable[StrPath]) -> list[Path]:
 
 
 def _read_chunk(
-    paths: Sequence[Path], boxes: Any, size: Size | None, grey: bool
-) -> list[Array]:
-    images = []
+    paths: Sequence[Path], boxes: Any, size: Size | None, grey: bool, skip: bool
+) -> list[Any]:
+    """Return each file's picture or, if it is to be skipped, its error."""
+    results: list[Any] = []
     for path, box in zip(paths, boxes, strict=True):
-        bgr = decode(path)
-        if size is not None:
-            bgr = (
-                _resize_and_pad(bgr, size) if box is None else crop_box(bgr, box, size)
-            )
-        if grey:
-            mean = to_grey(bgr, np.result_type(bgr.dtype, np.float32))
-            rounded = mean if bgr.dtype.kind == "f" else np.rint(mean)
-            images.append(rounded.astype(bgr.dtype))
-        else:
-            images.append(cv2.merge(cv2.split(bgr)[::-1]))
-    return images
+        try:
+            results.append(_read(path, box, size, grey))
+        except (OSError, ValueError) as error:
+            if not skip:
+                raise
+            results.append(error)
+    return results
+
+
+def _read(path: Path, box: Any, size: Size | None, grey: bool) -> Array:
+    is_resized = size is not None and box is None
+    image, _ = decode(
+        path, _DECODED_DETAIL * max(size) if size and is_resized else None
+    )
+    if size is not None:
+        image = (
+            _resize_and_pad(image, size) if is_resized else crop_box(image, box, size)
+        )
+    if not grey:
+        return image
+    mean = to_grey(image, np.result_type(image.dtype, np.float32))
+    return (mean if image.dtype.kind == "f" else np.rint(mean)).astype(image.dtype)
 
 
 def _resize_and_pad(image: Array, size: Size) -> Array:
     zoom = min(size[0] / image.shape[0], size[1] / image.shape[1])
     height, width = (max(round(side * zoom), 1) for side in image.shape[:2])
     top, left = (size[0] - height) // 2, (size[1] - width) // 2
-    margins = top, size[0] - height - top, left, size[1] - width - left
-    return cv2.copyMakeBorder(
-        resize(image, (height, width)), *margins, cv2.BORDER_REPLICATE
-    )
-
-
-def decode(path: Path, shrink: int = 1) -> Array:
-    """Read a file as BGR, at its full size or shrunk by 2, 4 or 8."""
-    content = path.read_bytes()
-    problem = f"Cannot read the image '{path}'"
-    try:
-        if path.suffix == ".bz2":
-            content = bz2.decompress(content)
-        # The one mode that applies EXIF rotation, palettes and inks, and keeps 16 bits.
-        flags = _SHRINK_FLAGS[shrink] | cv2.IMREAD_ANYDEPTH
-        image = cv2.imdecode(np.frombuffer(content, np.uint8), flags)
-    except (cv2.error, OSError, ValueError) as error:
-        raise ValueError(
-            f"{problem}: it is empty, damaged, or past the limit of {MAX_PIXELS:,} "
-            "pixels. Replace or remove it."
-        ) from error
-    if image is None:
-        raise ValueError(
-            f"{problem}: it is truncated, damaged, or in a format that OpenCV does "
-            "not decode. Save it again as JPEG or PNG, or remove it."
-        )
-    return image
+    margins = (top, size[0] - height - top), (left, size[1] - width - left), (0, 0)
+    return np.pad(resize(image, (height, width)), margins, "edge")
 
 
 def _stack(images: list[Array]) -> Array:

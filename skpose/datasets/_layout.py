@@ -9,7 +9,7 @@ from pathlib import Path
 from skpose._intake import check_size
 from skpose._sklearn import Interval
 from skpose._typing import Array, Size
-from skpose.datasets._files import StrPath, find_files, read_images
+from skpose.datasets._files import StrPath, expand_user, find_files, read_images
 from skpose.head._boxes import fit_boxes
 
 CROP_CONSTRAINTS = {
@@ -24,13 +24,16 @@ def data_folder(
 ) -> Path:
     """Return ``folder``, or else where the data set of this name is kept."""
     home = home or os.environ.get("SKPOSE_DATA") or "~/skpose_data"
-    return Path(folder or Path(home, name)).expanduser()
+    return expand_user(folder or Path(home, name))
 
 
 def match_files(
     folder: Path, pattern: re.Pattern[str], example: str
 ) -> list[tuple[Path, re.Match[str]]]:
-    """List the files below a folder whose names fit a pattern; there must be some."""
+    """List the files below a folder whose names fit a pattern; there must be some.
+
+    The largest come last, so that in a dict a file replaces a thumbnail of its name.
+    """
     files = [
         (p, match) for p in find_files(folder) if (match := pattern.fullmatch(p.name))
     ]
@@ -38,7 +41,7 @@ def match_files(
         raise FileNotFoundError(
             f"'{folder}' holds no files named like {example}. Unpack the data there."
         )
-    return files
+    return sorted(files, key=lambda file: file[0].stat().st_size)
 
 
 def read_faces(

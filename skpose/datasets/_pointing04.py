@@ -1,10 +1,13 @@
 """The Pointing'04 head pose image database."""
 
+import hashlib
+import io
 import re
 import tarfile
 from http.client import HTTPException
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from urllib.request import urlopen
 
 import numpy as np
 from sklearn.utils import Bunch
@@ -22,6 +25,7 @@ from skpose.datasets._layout import (
 
 _URL = "http://crowley-coutaz.fr/HeadPoseDataSet/HeadPoseImageDatabase.tar.gz"
 _SHA256 = "5629cb428f38c65ba0220f480ea53ba859f56fbfc5a34e7396a981f0485ed209"
+_TIMEOUT = 30  # seconds without any data
 _FILENAME = re.compile(
     r"person(?:ne)?(?P<subject>\d\d)(?P<series>\d)\d\d"
     r"(?P<pitch>[+-]\d+)(?P<yaw>[+-]\d+)\.jpg",
@@ -127,25 +131,24 @@ def fetch_pointing04(
 
 def _download(folder: Path) -> None:
     """Unpack beside ``folder`` and rename, so that it is either whole or absent."""
-    # Importing scikit-learn's data sets is slow, and only a download needs them.
-    from sklearn.datasets import fetch_file
-
     folder.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=".pointing04-", dir=folder.parent) as scratch:
+        # scikit-learn's fetch_file would wait for ever on a server that stalls.
         try:
-            archive = fetch_file(_URL, folder=scratch, sha256=_SHA256)
-        except (
-            OSError,
-            HTTPException,
-            ValueError,
-        ) as error:  # ValueError: the checksum
+            with urlopen(_URL, timeout=_TIMEOUT) as response:
+                archive = response.read()
+            if hashlib.sha256(archive).hexdigest() != _SHA256:
+                raise OSError("its SHA-256 checksum is wrong")
+        except (OSError, HTTPException) as error:
             raise OSError(
                 f"Cannot download Pointing'04 from {_URL}: {error}. Try again, or "
                 f"unpack a copy of that archive into '{folder}'."
             ) from error
         unpacked = Path(scratch, "unpacked")
-        with tarfile.open(archive) as tar:
-            tar.extractall(unpacked, filter="data")
+        with tarfile.open(fileobj=io.BytesIO(archive)) as tar:
+            # Python has no filters before 3.11.4. There the checksum vouches alone.
+            tar.extraction_filter = getattr(tarfile, "data_filter", None)
+            tar.extractall(unpacked)
         if folder.is_dir():
             if any(folder.iterdir()):  # another process finished first
                 return

@@ -6,17 +6,16 @@ from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
-from joblib import Parallel, delayed
 from numpy.typing import ArrayLike
 from scipy.stats import rankdata
 from sklearn.base import BaseEstimator
 from sklearn.metrics import get_scorer
 from sklearn.model_selection import ParameterGrid
+from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_consistent_length
 
 from skpose._labels import inner_folds
 from skpose._sklearn import fit_context
-from skpose._threads import one_blas_thread
 from skpose._typing import Array
 from skpose.embedding._base import (
     COUNT,
@@ -63,7 +62,7 @@ class LDECV(GraphEmbedding):
     regularization : float or "auto", default="auto"
         As in :class:`LDE`.
     n_jobs : int, default=None
-        Number of folds that are scored in parallel, each on one BLAS thread.
+        Number of folds that are scored in parallel.
 
     Attributes
     ----------
@@ -174,7 +173,6 @@ class LDECV(GraphEmbedding):
         k1, k2 = self.best_params_["k1"], self.best_params_["k2"]
         return lde_scatters(samples, k1, k2, self.heat_width)
 
-    @one_blas_thread
     def _score_fold(
         self,
         X: Array,

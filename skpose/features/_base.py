@@ -100,6 +100,7 @@ class ImageFeatures(TransformerMixin, ImageEstimator, metaclass=ABCMeta):
         keeps_size = self.size is None
         self.size_ = self._common_size(images) if keeps_size else check_size(self.size)
         self._prepare()
+        self._remember_params()
         return self
 
     def transform(self, X: Any) -> Array:
@@ -117,13 +118,19 @@ class ImageFeatures(TransformerMixin, ImageEstimator, metaclass=ABCMeta):
         """
         check_is_fitted(self, "size_")
         images = self._validate_images(X, reset=False)
-        if self.size is None and (size := self._common_size(images)) != self.size_:
+        step = self._as_fitted()
+        if step.size is None and (size := step._common_size(images)) != self.size_:
             raise ValueError(
                 f"X gives images of size {size}, but {type(self).__name__} was fitted "
                 f"on {self.size_} with size=None. Set size=(height, width) to resize."
             )
-        describe = partial(self._describe, dtype=float_dtype(images))
-        return self._map_images(describe, images, max_chunk=self._chunk_length())
+        describe = partial(step._describe, dtype=float_dtype(images))
+        return self._map_images(
+            describe,
+            images,
+            max_chunk=step._chunk_length(),
+            as_they_are=not step.normalize,
+        )
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> Array:
         """Name the output features.
@@ -140,7 +147,7 @@ class ImageFeatures(TransformerMixin, ImageEstimator, metaclass=ABCMeta):
         """
         check_is_fitted(self, "size_")
         check_feature_names_in(self, input_features, generate_names=False)
-        return np.array(list(self.feature_names()), dtype=object)
+        return np.array(list(self._as_fitted().feature_names()), dtype=object)
 
     def _chunk_length(self) -> int:
         """Return the most images to describe at once."""

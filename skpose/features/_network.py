@@ -117,7 +117,7 @@ class NetworkFeatures(TransformerMixin, ImageEstimator):
         self.framing_ = learn_framing(
             [faces[index] for index in found], [crops[index] for index in found]
         )
-        self._gives_pose = self.output == "pose"
+        self._remember_params()
         return self
 
     def transform(self, X: Any) -> Array:
@@ -135,7 +135,7 @@ class NetworkFeatures(TransformerMixin, ImageEstimator):
         """
         check_is_fitted(self, "framing_")
         images = self._validate_images(X, reset=False)
-        describe = partial(self._describe, dtype=float_dtype(images))
+        describe = partial(self._as_fitted()._describe, dtype=float_dtype(images))
         return self._map_images(describe, images)
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> Array:
@@ -153,7 +153,7 @@ class NetworkFeatures(TransformerMixin, ImageEstimator):
         """
         check_is_fitted(self, "framing_")
         check_feature_names_in(self, input_features, generate_names=False)
-        if self._gives_pose:
+        if self._as_fitted().output == "pose":
             return np.array([*ANGLE_NAMES, "doubt"], object)
         return np.array([f"network{index}" for index in range(N_FEATURES)], object)
 
@@ -163,7 +163,7 @@ class NetworkFeatures(TransformerMixin, ImageEstimator):
             read_face(shipped_networks(), crop, framed_window(framing, crop))
             for crop in crops
         ]
-        if not self._gives_pose:
+        if self.output == "convolution":
             return np.sqrt([face.features for face in faces], dtype=dtype)
         angles = from_rotation(nearest_rotations(np.array([f.matrix for f in faces])))
         doubts = [max(-face.logit, 0) for face in faces]

@@ -4,18 +4,16 @@ import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-import cv2
-from PIL import Image, JpegImagePlugin
+from PIL import Image
 
-from skpose._typing import Array
+from skpose._pillow import IMAGE_ERRORS, is_animation
 from skpose.datasets._files import (
     IMAGE_SUFFIXES,
     StrPath,
-    decode,
     expand_user,
     find_files,
 )
-from skpose.video._frames import ANIMATION_SUFFIXES, IMAGE_ERRORS, VIDEO_SUFFIXES
+from skpose.video._frames import ANIMATION_SUFFIXES, VIDEO_SUFFIXES
 
 MEDIA_SUFFIXES = IMAGE_SUFFIXES | {*ANIMATION_SUFFIXES, *VIDEO_SUFFIXES}
 Inputs = StrPath | Iterable[StrPath]
@@ -56,24 +54,6 @@ def is_photo(path: Path) -> bool:
         return suffix in IMAGE_SUFFIXES
     try:
         with Image.open(path) as image:
-            return not getattr(image, "is_animated", False)
+            return not is_animation(image)
     except IMAGE_ERRORS:
         return suffix in IMAGE_SUFFIXES
-
-
-def read_photo(path: Path, min_side: float | None = None) -> tuple[Array, int]:
-    """Return a photo as RGB, and the factor by which it was shrunk.
-
-    A JPEG decodes much faster at a half, a quarter or an eighth of its size, so the
-    smallest of them is taken whose shorter side is at least ``min_side``.
-    """
-    factor = 1
-    if min_side:
-        try:
-            with JpegImagePlugin.JpegImageFile(path) as header:
-                side = min(header.size)
-            factor = next((f for f in (8, 4, 2) if side / f >= min_side), 1)
-        except IMAGE_ERRORS:
-            pass  # not a JPEG
-    bgr = decode(path, factor)
-    return cv2.merge(cv2.split(bgr)[::-1]), factor

@@ -10,13 +10,13 @@ from joblib import effective_n_jobs
 from sklearn.utils import Bunch
 from tqdm import tqdm
 
+from skpose.datasets._decode import decode
 from skpose.datasets._files import StrPath, expand_user, raise_error
 from skpose.files._inputs import (
     Inputs,
     OnError,
     find_media,
     is_photo,
-    read_photo,
 )
 from skpose.files._pictures import VideoFile, free_stems, write_photo
 from skpose.files._streams import in_order
@@ -155,10 +155,10 @@ def _predict_photo(path: Path, tracker: PoseTracker, stem: Path | None) -> Bunch
     min_side = None
     if tracker._model is None and type(tracker._detector) is FaceDetector:
         min_side = _FULL_DETAIL / tracker._detector.min_size
-    photo, factor = read_photo(path, min_side)
+    photo, factor = decode(path, min_side)
     faces = tracker.update(photo)
     faces.boxes *= factor
     if stem:
-        photo = photo if factor == 1 else read_photo(path)[0]
+        photo = photo if factor == 1 else decode(path)[0]
         write_photo(stem, draw_poses(photo, faces), path.suffix)
     return Bunch(file=path, frame=0, time=0.0, is_photo=True, **faces)

@@ -6,7 +6,6 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from skpose._intake import check_images, check_size, map_images
 from skpose._pixels import crop_box
@@ -26,15 +25,16 @@ from skpose._typing import Array, Images, Size
 )
 def crop_boxes(
     images: Any,
-    boxes: ArrayLike,
+    boxes: Any,
     *,
+    box_format: str = "xywh",
     size: Size = (128, 128),
     scale: float = 1.0,
     image_shape: Sequence[int] | None = None,
     n_jobs: int | None = None,
     verbose: int = 0,
 ) -> Images:
-    """Cut one box out of each image, without distorting it.
+    """Cut boxes out of images, without distorting them.
 
     Each box grows about its centre to the proportions of ``size``. Where it leaves
     the frame, the frame's edge is repeated.
@@ -43,8 +43,12 @@ def crop_boxes(
     ----------
     images : array-like or list of images
         Images in any form that :ref:`conventions` lists.
-    boxes : array-like of shape (n_images, 4)
-        ``(x, y, width, height)`` in pixels from the top-left corner.
+    boxes : array-like of shape (n_images, 4), or a sequence of (n_boxes, 4)
+        ``(x, y, width, height)`` in pixels from the top-left corner. With one box for
+        each image, a None or a row of NaN gives a blank crop. With a list of boxes for
+        each image, every box gives a crop, in order.
+    box_format : {"xywh", "xyxy"}, default="xywh"
+        "xyxy" takes ``boxes`` as corners, ``(left, top, right, bottom)``.
     size : (height, width), default=(128, 128)
         Size of the crops.
     scale : float, default=1.0
@@ -58,7 +62,7 @@ def crop_boxes(
 
     Returns
     -------
-    crops : ndarray of shape (n_images, height, width[, channels])
+    crops : ndarray of shape (n_crops, height, width[, channels])
         With the images' dtype and channels; a list if those differ between images.
 
     Examples
@@ -71,10 +75,23 @@ def crop_boxes(
     """
     images = check_images(images, image_shape)
     size = check_size(size)
-    boxes = fit_boxes(_check_boxes(boxes, images), size, scale)
     uniform = not isinstance(images, list) or _is_uniform(images)
-    crop = partial(_crop_chunk, size=size, stack=uniform)
-    return map_images(crop, images, boxes, n_jobs=n_jobs, verbose=verbose)
+    one_each = all(
+        own is None or (np.ndim(own) == 1 and len(own)) for own in _entries(boxes)
+    )
+    if one_each:
+        boxes = [None if own is None else [own] for own in _entries(boxes)]
+    per_image = check_boxes_per_image(boxes, images, box_format)
+    if one_each:
+        per_image = [own if len(own) else np.full((1, 4), np.nan) for own in per_image]
+    sources = [image for image, own in zip(images, per_image, strict=True) for _ in own]
+    if not sources:
+        return np.empty((0, *size, *images[0].shape[2:]), images[0].dtype)
+    regions = fit_boxes(np.concatenate(per_image), size, scale)
+    crop = partial(crop_each, size=size, stack=uniform)
+    return map_images(
+        crop, sources, regions, n_jobs=n_jobs, verbose=verbose, as_they_are=True
+    )
 
 
 def fit_boxes(boxes: Array, size: Size, scale: float) -> Array:
@@ -90,31 +107,36 @@ def _is_uniform(images: list[Array]) -> bool:
     return len({(image.dtype, image.shape[2:]) for image in images}) == 1
 
 
-def _crop_chunk(images: Images, boxes: Array, size: Size, stack: bool) -> Images:
-    crops = [crop_box(*pair, size) for pair in zip(images, boxes, strict=True)]
+def crop_each(images: Images, boxes: Array, size: Size, stack: bool) -> Images:
+    """Cut a box out of each image. A box of NaN gives zeros."""
+    crops = [
+        np.zeros(size + image.shape[2:], image.dtype)
+        if np.isnan(box[0])
+        else crop_box(image, box, size)
+        for image, box in zip(images, boxes, strict=True)
+    ]
     return np.stack(crops) if stack else crops
 
 
-def _check_boxes(boxes: ArrayLike, images: Images) -> Array:
-    boxes = np.asarray(boxes, dtype=np.float64)
-    if boxes.shape != (len(images), 4):
-        raise ValueError(
-            f"boxes must have shape ({len(images)}, 4), one (x, y, width, height) per "
-            f"image; got {boxes.shape}."
-        )
-    _check_in_frames(boxes, np.arange(len(images)), images)
-    return boxes
+def _entries(boxes: Any) -> Any:
+    return boxes.to_numpy() if hasattr(boxes, "to_numpy") else boxes
 
 
-def check_boxes_per_image(boxes: Any, images: Images) -> list[Array]:
-    """Return one valid array ``(n_boxes, 4)`` for each image."""
+def check_boxes_per_image(
+    boxes: Any, images: Images, box_format: str = "xywh"
+) -> list[Array]:
+    """Return one valid array of rows ``(x, y, width, height)`` for each image."""
+    if box_format not in ("xywh", "xyxy"):
+        raise ValueError(f"box_format must be 'xywh' or 'xyxy'; got {box_format!r}.")
     layout = (
-        "boxes must hold one array of shape (n_boxes, 4) for each of the "
-        f"{len(images)} images, with [] for none"
+        "boxes must hold one array of shape (n_boxes, 4), of (x, y, width, height), "
+        f"for each of the {len(images)} images, with [] for none"
     )
     if len(boxes) != len(images):
         raise ValueError(f"{layout}; got {len(boxes)}. For one image, pass [boxes].")
-    arrays = [np.asarray([] if own is None else own, np.float64) for own in boxes]
+    arrays = [
+        np.array([] if own is None else own, np.float64) for own in _entries(boxes)
+    ]
     for index, own in enumerate(arrays):
         if own.size and own.shape[1:] != (4,):
             raise ValueError(
@@ -123,6 +145,9 @@ def check_boxes_per_image(boxes: Any, images: Images) -> list[Array]:
             )
     arrays = [own.reshape(-1, 4) for own in arrays]
     arrays = [own[~np.isnan(own).all(axis=1)] for own in arrays]
+    if box_format == "xyxy":
+        for own in arrays:
+            own[:, 2:] -= own[:, :2]
     owners = np.repeat(np.arange(len(images)), [len(own) for own in arrays])
     joined = np.concatenate(arrays)
     _check_in_frames(joined, owners, images)

@@ -1,6 +1,7 @@
 """Viola-Jones cascades that are safe under threads and pickling."""
 
 import os
+import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,7 +15,7 @@ from skpose._pixels import require_opencv
 from skpose._typing import Array
 
 FRONTAL = "haarcascade_frontalface_alt.xml"
-PROFILE = "haarcascade_profileface.xml"
+_PREFIX_FOLDERS = ("share/opencv4/haarcascades", "Library/etc/haarcascades")
 
 # Loading takes longer than a detection, and two threads in one cascade crash the
 # process. So each call borrows an idle copy, and estimators hold only a name.
@@ -24,7 +25,7 @@ _idle: defaultdict[str, list[Any]] = defaultdict(list)
 def check_cascade(cascade: str | os.PathLike[str]) -> str:
     """Check that a cascade loads, and return its name, or its absolute path."""
     require_opencv("CascadeClassifier")
-    path = Path(cascade).expanduser()
+    path = Path(os.path.expanduser(cascade))  # noqa: PTH111 - Path's raises on '~name'
     if path.is_file():
         cascade = path.resolve()
         _idle.pop(str(cascade), None)  # the file may have changed since it was loaded
@@ -79,17 +80,29 @@ def _borrow(cascade: str) -> Iterator[Any]:
     idle.append(classifier)
 
 
+def find_cascade(cascade: str) -> Path:
+    """Return the file of a cascade, given its path or the name of one of OpenCV's."""
+    # The wheels keep them in cv2.data; conda and Linux keep them under a prefix.
+    folders = [cv2.data.haarcascades] if hasattr(cv2, "data") else []
+    folders += [Path(sys.base_prefix, folder) for folder in _PREFIX_FOLDERS]
+    for folder in folders:
+        if (path := Path(folder, cascade)).is_file():
+            return path
+    raise FileNotFoundError(
+        f"There is no cascade file '{cascade}'. Give a path, or the name of a file "
+        f"in '{folders[0]}'."
+    )
+
+
 def _load(cascade: str) -> Any:
-    classifier = require_opencv("CascadeClassifier")()
-    path = Path(cv2.data.haarcascades, cascade)
-    if not path.is_file():
-        raise FileNotFoundError(
-            f"There is no cascade file '{cascade}'. Give a path, or the name of a file "
-            f"in '{cv2.data.haarcascades}'."
-        )
+    classifier, path = require_opencv("CascadeClassifier")(), find_cascade(cascade)
     problem = f"'{cascade}' is not an OpenCV cascade. Use a file such as '{FRONTAL}'."
     try:
-        classifier.load(str(path))
+        # On Windows, OpenCV cannot open a path that is not ASCII.
+        flags = cv2.FILE_STORAGE_READ | cv2.FILE_STORAGE_MEMORY
+        storage = cv2.FileStorage(path.read_text("latin-1"), flags)
+        if not classifier.read(storage.getFirstTopLevelNode()):
+            classifier.load(str(path))  # only this reads the format of OpenCV 1
     except (cv2.error, SystemError) as error:
         raise ValueError(problem) from error
     if classifier.empty():

@@ -14,7 +14,6 @@ from sklearn.utils.validation import check_is_fitted
 from skpose._intake import ImageEstimator, check_size, is_rows, tables_only_for_rows
 from skpose._migration import Migrating
 from skpose._networks import Face, framed_boxes
-from skpose._pixels import crop_box
 from skpose._sklearn import (
     HasMethods,
     Interval,
@@ -23,7 +22,7 @@ from skpose._sklearn import (
     fit_context,
 )
 from skpose._typing import Array, Images, Size
-from skpose.head._boxes import fit_boxes
+from skpose.head._boxes import crop_each, fit_boxes
 from skpose.head._finding import check_detector, find_faces
 from skpose.head._frame import Frame
 from skpose.head._grabcut import segment_around, segment_central
@@ -157,6 +156,7 @@ class HeadCropper(Migrating, TransformerMixin, ImageEstimator):
         images = self._validate_images(X, reset=True)
         check_detector(self.detector)
         self.crop_shape_ = (*check_size(self.size), *images[0].shape[2:])
+        self._remember_params()
         return self
 
     def transform(self, X: Any) -> Images:
@@ -174,10 +174,11 @@ class HeadCropper(Migrating, TransformerMixin, ImageEstimator):
         """
         check_is_fitted(self, "crop_shape_")
         images = self._validate_images(X, reset=False)
-        boxes = self._find(images)
-        if self.missing == "center":
-            self._center_missing(boxes, images)
-        crops = self._map_images(self._crop, images, boxes)
+        cropper = self._as_fitted()
+        boxes = cropper._find(images)
+        if cropper.missing == "center":
+            cropper._center_missing(boxes, images)
+        crops = self._map_images(cropper._crop, images, boxes)
         return crops.reshape(len(crops), -1) if is_rows(X) else crops
 
     def find_heads(self, X: Any, *, masks: bool = False) -> Bunch:
@@ -200,12 +201,14 @@ class HeadCropper(Migrating, TransformerMixin, ImageEstimator):
         """
         check_is_fitted(self, "crop_shape_")
         images = self._validate_images(X, reset=False)
-        heads = Bunch(boxes=self._find(images))
+        cropper = self._as_fitted()
+        heads = Bunch(boxes=cropper._find(images))
         if masks:
-            boxes = heads.boxes if self.around == "head" else self._find(images, "head")
-            heads.masks = self._map_images(self._segment, images, boxes)
+            is_head = cropper.around == "head"
+            boxes = heads.boxes if is_head else cropper._find(images, "head")
+            heads.masks = self._map_images(cropper._segment, images, boxes)
         heads.found = ~np.isnan(heads.boxes[:, 0])
-        self._center_missing(heads.boxes, images)
+        cropper._center_missing(heads.boxes, images)
         return heads
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> Array:
@@ -249,15 +252,8 @@ class HeadCropper(Migrating, TransformerMixin, ImageEstimator):
 
     def _crop(self, images: Images, boxes: Array) -> Images:
         size = self.crop_shape_[0], self.crop_shape_[1]
-        crops = [
-            np.zeros(size + image.shape[2:], image.dtype)
-            if np.isnan(box[0])
-            else crop_box(image, box, size)
-            for image, box in zip(
-                images, fit_boxes(boxes, size, self.scale), strict=True
-            )
-        ]
-        return crops if isinstance(images, list) else np.stack(crops)
+        regions = fit_boxes(boxes, size, self.scale)
+        return crop_each(images, regions, size, stack=not isinstance(images, list))
 
     def _central_boxes(self, images: Images) -> Array:
         hulls = (segment_central(Frame(image), self.grabcut_size) for image in images)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import Bunch
 
-from skpose._labels import ANGLE_NAMES, angle_columns
+from skpose._labels import ANGLE_NAMES, angle_columns, only_angles
 from skpose._networks import (
     WIDEST_BOUNDS,
     angles_and_bounds,
@@ -63,7 +63,7 @@ class HeadPoseEstimator(Pretrained):
         **Pretrained._parameter_constraints,
         "detector": [HasMethods("detect"), None],
     }
-    _output_names = ANGLE_NAMES
+    _output_names = _angle_names = ANGLE_NAMES
 
     def __init__(
         self,
@@ -117,7 +117,9 @@ class HeadPoseEstimator(Pretrained):
         """
         return self.predict(X)
 
-    def predict_faces(self, X: Any, boxes: Any = None) -> Bunch:
+    def predict_faces(
+        self, X: Any, boxes: Any = None, *, box_format: str = "xywh"
+    ) -> Bunch:
         """Return the angles of every face.
 
         Parameters
@@ -129,6 +131,9 @@ class HeadPoseEstimator(Pretrained):
             of a search. They may be loose or tight. Each gives one row, in the order
             given. One that shows no face gets a low score and the widest intervals.
             A row of NaN, as from ``FaceDetector.transform``, is no box.
+        box_format : {"xywh", "xyxy"}, default="xywh"
+            "xyxy" takes ``boxes`` as corners, ``(left, top, right, bottom)``. Those
+            that come back are always ``(x, y, width, height)``.
 
         Returns
         -------
@@ -140,7 +145,7 @@ class HeadPoseEstimator(Pretrained):
         images = self._check(X)
         if boxes is None:
             return self._find(images)
-        return self._read(images, check_boxes_per_image(boxes, images))
+        return self._read(images, check_boxes_per_image(boxes, images, box_format))
 
     def score(
         self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None
@@ -162,6 +167,7 @@ class HeadPoseEstimator(Pretrained):
         score : float
             Higher is better; 0 is perfect.
         """
+        y = only_angles(y)
         angles = self.predict(X)[:, angle_columns(y)]
         return -float(np.mean(mean_angle_error(y, angles, sample_weight=sample_weight)))
 

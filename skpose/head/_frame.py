@@ -5,6 +5,7 @@ import math
 import cv2
 import numpy as np
 
+from skpose._networks import Window
 from skpose._pixels import opencv_view
 from skpose._typing import Array, Size
 
@@ -15,13 +16,17 @@ _SQUARE_ROOT = np.sqrt(255 * np.arange(256)).astype(np.uint8)
 class Frame:
     """An image in one form, whatever its dtype, brightness scale and channel order.
 
-    Coordinates are pixels of the original from its top-left corner.
+    Coordinates are pixels of the original from its top-left corner. Given a face of the
+    original, the range is that round the face, so that a lamp elsewhere cannot dim it.
     """
 
-    def __init__(self, image: Array, mirror: bool = False) -> None:
+    def __init__(
+        self, image: Array, mirror: bool = False, face: Window | None = None
+    ) -> None:
         self.size: Size = image.shape[:2]
         self.center = np.array(self.size[::-1]) / 2
-        pixels = cv2.flip(_to_uint8(image), 1) if mirror else _to_uint8(image)
+        pixels = _to_uint8(image, _surroundings(image, face) if face else image)
+        pixels = cv2.flip(pixels, 1) if mirror else pixels
         # The warmer end goes first, so that RGB and BGR are the same to the last bit.
         first, _, last, _ = cv2.sumElems(sample_grid(pixels))
         self._levels = [
@@ -79,10 +84,18 @@ def sample_grid(image: Array) -> Array:
     return image[rows][:, np.concatenate([left, width - 1 - left[::-1]])]
 
 
-def _to_uint8(image: Array) -> Array:
+def _surroundings(image: Array, face: Window) -> Array:
+    top, left = (max(math.floor(middle - face.side), 0) for middle in (face.y, face.x))
+    part = image[
+        top : math.ceil(face.y + face.side), left : math.ceil(face.x + face.side)
+    ]
+    return part if part.size else image
+
+
+def _to_uint8(image: Array, reference: Array) -> Array:
     if image.ndim == 3:
-        image = image[..., :3]
-    values = np.sort(sample_grid(image), axis=None)
+        image, reference = image[..., :3], reference[..., :3]
+    values = np.sort(sample_grid(reference), axis=None)
     # Not the very ends: one hot pixel would flatten a thermal frame.
     low, high = (
         float(values[len(values) // 1000]),

@@ -12,7 +12,9 @@ from sklearn.utils import Bunch, gen_batches
 from sklearn.utils.validation import check_is_fitted
 
 from skpose._intake import ImageEstimator, check_images, map_images
+from skpose._labels import predicted_names
 from skpose._networks import Face, framed_boxes
+from skpose._outliers import without_outliers
 from skpose._pixels import crop_box
 from skpose._typing import Array, Images
 from skpose.head._boxes import check_boxes_per_image, fit_boxes
@@ -28,7 +30,12 @@ _FACES_AT_ONCE = 1024
 
 
 def predict_faces(
-    model: Any, X: Any, boxes: Any = None, *, n_jobs: int | None = None
+    model: Any,
+    X: Any,
+    boxes: Any = None,
+    *,
+    box_format: str = "xywh",
+    n_jobs: int | None = None,
 ) -> Bunch:
     """Return a trained model's angles for every face of whole frames.
 
@@ -47,6 +54,8 @@ def predict_faces(
         For each frame, any number of boxes ``(x, y, width, height)`` to use instead of
         a search. They may be loose or tight, unless the model was trained with a
         detector of your own: then they must be drawn as that draws them.
+    box_format : {"xywh", "xyxy"}, default="xywh"
+        "xyxy" takes ``boxes`` as corners, ``(left, top, right, bottom)``.
     n_jobs : int, default=None
         Number of joblib workers that find the faces.
 
@@ -74,7 +83,7 @@ def predict_faces(
     if boxes is None:
         table, faces = find_faces(own.detector, images, spread)
     else:
-        boxes = check_boxes_per_image(boxes, images)
+        boxes = check_boxes_per_image(boxes, images, box_format)
         table, faces = face_table(spread(read_boxes, images, boxes))
         table.boxes = np.concatenate(boxes)
         is_read = reads_poses(own.detector)
@@ -115,12 +124,14 @@ class OwnModel:
         self._cropper = None
         if isinstance(model, Pipeline) and isinstance(model[0], HeadCropper):
             # The cropper would find one head, and not always the one that is meant.
-            self._cropper, model = model[0], model[1:]
+            self._cropper, model = model[0]._as_fitted(), model[1:]
         self.detector = check_detector(self._cropper and self._cropper.detector)
         self._model, self._crop_scale = model, crop_scale
         parts = list(_parts(model))
         framings = (getattr(part, "framing_", None) for part in parts)
         self._framing = next((own for own in framings if own is not None), None)
+        #: Which of yaw, pitch and roll each column is, if the model was given names.
+        self.names = predicted_names(model)
         self._has_bounds = (
             "return_interval" in inspect.signature(parts[-1].predict).parameters
         )
@@ -129,7 +140,7 @@ class OwnModel:
         self, frames: list[Array], faces: Sequence[Face]
     ) -> tuple[Array, Array]:
         """Return angles and bounds for faces, each in its own frame."""
-        crops = self._crop(frames, faces)
+        crops = self._crop(list(without_outliers(frames)), faces)
         if self._has_bounds:
             angles, bounds = self._model.predict(crops, return_interval=True)
         else:

@@ -1,6 +1,6 @@
 """What the estimators that run the shipped networks share."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -11,7 +11,6 @@ from sklearn.utils import Bunch, Tags
 
 from skpose._intake import ImageEstimator
 from skpose._networks import Face
-from skpose._parallel import one_opencv_thread
 from skpose._sklearn import check_feature_names_in, validate_parameter_constraints
 from skpose._typing import Array, Images
 
@@ -58,19 +57,6 @@ class Pretrained(TransformerMixin, ImageEstimator):
     def _check(self, X: Any, *, reset: bool = False) -> Images:
         self._validate_params()
         return self._validate_images(X, reset=reset)
-
-    def _map_images(
-        self,
-        function: Callable[..., Any],
-        images: Images,
-        *per_image: Any,
-        **options: Any,
-    ) -> Any:
-        if len(images) > 1 or self.verbose:
-            return super()._map_images(function, images, *per_image, **options)
-        # The networks use no BLAS, and limiting it would add a tenth for one image.
-        with one_opencv_thread:
-            return function(images, *per_image)
 
     def _validate_params(self) -> None:
         # Every call checks them, and get_params would cost a tenth of one prediction.

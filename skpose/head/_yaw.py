@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from functools import partial
 from numbers import Integral, Real
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,7 +13,7 @@ from sklearn.utils import Bunch, check_array
 from sklearn.utils.validation import check_is_fitted
 
 from skpose._intake import ImageEstimator
-from skpose._labels import angle_columns
+from skpose._labels import yaw_column
 from skpose._migration import Migrating
 from skpose._networks import Window
 from skpose._sklearn import (
@@ -38,17 +38,6 @@ _CONFIDENCE_SCALE = 240
 _WIDTH_ROUND_FACE, _WIDTH_OF_WHOLE = 1.35, 2
 # The sine of the yaw beyond which skpose's detector reports a profile: 56 degrees.
 _PROFILE = 0.83
-
-
-class Settings(NamedTuple):
-    """The parameters as they were at ``fit``, other than those of the sweep."""
-
-    criterion: str
-    angles: Any
-    fill_value: float
-    locate: str | None
-    detector: Any
-    grabcut_size: int | None
 
 
 class EllipsoidYawEstimator(Migrating, TransformerMixin, ImageEstimator):
@@ -200,7 +189,7 @@ class EllipsoidYawEstimator(Migrating, TransformerMixin, ImageEstimator):
         self._sweep = Sweep(
             self.cascade_, self.step, head_width, whole, self.min_neighbors
         )
-        self._settings = Settings(*(getattr(self, name) for name in Settings._fields))
+        self._remember_params()
         self.view_angles_ = self._sweep.angles
         return self
 
@@ -223,9 +212,12 @@ class EllipsoidYawEstimator(Migrating, TransformerMixin, ImageEstimator):
             (n, n_views), at ``view_angles``. If asked for, ``views``, of shape
             (n, n_views, height, width).
         """
-        results = self._map_faces(partial(self._sweep_all, keep_views=views), X)
+        images, fitted = self._check(X), self._as_fitted()
+        results = fitted._map_faces(
+            partial(fitted._sweep_all, keep_views=views), images
+        )
         roll, counts, pictures = map(np.array, zip(*results, strict=True))
-        criterion, angles = CRITERIA[self._settings.criterion], self._settings.angles
+        criterion, angles = CRITERIA[fitted.criterion], fitted.angles
         yaw = np.array([criterion(own, self.view_angles_) for own in counts])
         evidence = np.isfinite(yaw) * counts.sum(axis=1) * self._sweep.step
         result = Bunch(
@@ -270,7 +262,8 @@ class EllipsoidYawEstimator(Migrating, TransformerMixin, ImageEstimator):
         pitch : ndarray of shape (n_images,)
             Degrees, positive upwards, or ``fill_value``.
         """
-        return self._fill(self._map_faces(self._nod_all, X, always=True))
+        images, fitted = self._check(X), self._as_fitted()
+        return self._fill(fitted._map_faces(fitted._nod_all, images, always=True))
 
     def transform(self, X: Any) -> Array:
         """Estimate the yaw of each image, as a column.
@@ -306,8 +299,7 @@ class EllipsoidYawEstimator(Migrating, TransformerMixin, ImageEstimator):
         score : float
             Higher is better; 0 is perfect.
         """
-        columns = np.asarray(y).reshape(len(np.asarray(y)), -1)
-        yaw = columns[:, np.argmin(angle_columns(y))]
+        yaw = yaw_column(y)
         return -mean_angle_error(yaw, self.predict(X), sample_weight=sample_weight)
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> Array:
@@ -327,18 +319,18 @@ class EllipsoidYawEstimator(Migrating, TransformerMixin, ImageEstimator):
         check_feature_names_in(self, input_features, generate_names=False)
         return np.array(["yaw"], dtype=object)
 
-    def _fill(self, angles: Array) -> Array:
-        return np.where(np.isnan(angles), self._settings.fill_value, angles)
-
-    def _map_faces(self, function: Any, X: Any, always: bool = False) -> Any:
-        """Call ``function(images, faces)``, with None for a profile or for no face."""
+    def _check(self, X: Any) -> Images:
         check_is_fitted(self, "view_angles_")
-        images = self._validate_images(X, reset=False)
+        return self._validate_images(X, reset=False)
+
+    def _fill(self, angles: Array) -> Array:
+        return np.where(np.isnan(angles), self._as_fitted().fill_value, angles)
+
+    def _map_faces(self, function: Any, images: Images, always: bool = False) -> Any:
+        """Call ``function(images, faces)``, with None for a profile or for no face."""
         windows: list[Window | None] = [None] * len(images)
-        if always or self._settings.locate == "face":
-            table, faces = find_faces(
-                self._settings.detector, images, self._map_images, limit=1
-            )
+        if always or self.locate == "face":
+            table, faces = find_faces(self.detector, images, self._map_images, limit=1)
             for index, face in zip(table.image_index, faces, strict=True):
                 if abs(face.matrix[0, 2]) < _PROFILE:
                     windows[index] = face.window.rounded()
@@ -353,9 +345,9 @@ class EllipsoidYawEstimator(Migrating, TransformerMixin, ImageEstimator):
             # same one of an image and its mirror image makes the yaws opposites.
             left, right = np.split(sample_grid(image).astype(float), 2, axis=1)
             sign = 1 if (left - right[:, ::-1]).sum() >= 0 else -1
+            frame = Frame(image, mirror=sign < 0, face=face)
             if face and sign < 0:
                 face = face._replace(x=image.shape[1] - face.x, tilt=-face.tilt)
-            frame = Frame(image, mirror=sign < 0)
             n_views = len(self.view_angles_)
             views = np.zeros((n_views, *self._sweep.view_size), np.uint8)
             roll, counts = np.nan, np.zeros(n_views, np.intp)
@@ -373,13 +365,13 @@ class EllipsoidYawEstimator(Migrating, TransformerMixin, ImageEstimator):
             sweep = sweep._replace(whole=False, head_width=width, min_neighbors=0)
         for index, (image, face) in enumerate(zip(images, faces, strict=True)):
             if face:
-                views = sweep.render(Frame(image), place_for_pitch(face))
+                views = sweep.render(Frame(image, face=face), place_for_pitch(face))
                 counts = sweep.count_faces(views)
-                pitch[index] = CRITERIA[self._settings.criterion](counts, sweep.angles)
+                pitch[index] = CRITERIA[self.criterion](counts, sweep.angles)
         return pitch
 
     def _place(self, frame: Frame, face: Window | None) -> Head | None:
-        locate, n_pixels = self._settings.locate, self._settings.grabcut_size
+        locate, n_pixels = self.locate, self.grabcut_size
         if locate is None:
             return Head(frame.center, frame.size[1])
         if locate == "grabcut":

@@ -12,7 +12,6 @@ from sklearn.utils import gen_batches
 
 from skpose._labels import thinned_rows
 from skpose._subspace import gaussian_kernel
-from skpose._threads import one_blas_thread
 from skpose._typing import Array
 
 
@@ -61,10 +60,8 @@ def fit_kernel_ridge(
     else:
         centers = Z[thinned_rows(weights, max(max_exact // 2, 1))]
         system, right = _normal_equations(Z, targets, weights, centers, alpha)
-    # SciPy has its own BLAS threads, which would fight NumPy's for the cores.
-    with one_blas_thread:
-        factor = cho_factor(system.T, overwrite_a=True, check_finite=False)
-        solution = cho_solve(factor, right, check_finite=False)
+    factor = cho_factor(system.T, overwrite_a=True, check_finite=False)
+    solution = cho_solve(factor, right, check_finite=False)
     norms = np.einsum("ij,ij->i", centers, centers)
     return KernelModel(
         origin, metric, centers, norms, solution.astype(Z.dtype), intercept

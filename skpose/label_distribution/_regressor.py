@@ -10,9 +10,12 @@ from sklearn.utils.validation import check_consistent_length, validate_data
 
 from skpose._labels import (
     Circles,
+    angle_names,
     balanced_weights,
     check_angles,
+    in_order_of,
     inner_folds,
+    predicted_names,
     subsample,
     thinned_rows,
 )
@@ -159,6 +162,7 @@ class LabelDistributionRegressor(
         check_consistent_length(features, labels, groups)
         weights, rows = check_weights(sample_weight, features)
         self._angle_shape = labels.shape[1:]
+        self._angle_names = angle_names(y)
         self._circles = Circles.of(labels[rows])
         angles = self._circles.unwrap(labels.reshape(len(labels), -1))
         weights = balanced_weights(angles[rows], weights)
@@ -252,6 +256,7 @@ class LabelDistributionRegressor(
             1 is perfect. It is the mean over the angles.
         """
         predicted = self.predict(X)
+        y = in_order_of(y, predicted_names(self))
         return self._circles.r2_score(y, predicted, sample_weight)
 
     def _folds(

@@ -16,7 +16,7 @@ from skpose.features import (
     ContourletFeatures,
     PixelFeatures,
 )
-from skpose.pipelines._nearest import NearestPosePipeline
+from skpose.pipelines._paper_pipeline import PaperPipeline
 
 # The default dimension of the embedding. More gained nothing on Pointing'04.
 _LDE_COMPONENTS = 25
@@ -76,7 +76,7 @@ def make_lde_pipeline(
     embed = AdaptiveLDE(
         n_components, regularization=regularization, max_components=_LDE_COMPONENTS
     )
-    return NearestPosePipeline(
+    return PaperPipeline(
         [
             ("features", _configure(features, image_shape=image_shape, n_jobs=n_jobs)),
             ("pca", PCA(variance)),
@@ -156,7 +156,7 @@ def make_contourlet_pipeline(
         "eigen", shrinkage or _NO_SHRINKAGE, n_components=n_components
     )
     by_neighbors = classifier == "knn"
-    return Pipeline(
+    return PaperPipeline(
         [
             ("features", _configure(features, image_shape=image_shape, n_jobs=n_jobs)),
             ("pca", PCA(variance)),

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils import Bunch, check_consistent_length, check_scalar
 
 from skpose._intake import check_images
-from skpose._labels import ANGLE_NAMES
+from skpose._labels import ANGLE_NAMES, angle_columns, angle_names, in_order_of
 from skpose._typing import Array
 from skpose.angles import to_rotation
 from skpose.metrics import angle_errors
@@ -53,7 +53,10 @@ def plot_poses(
     artists : :class:`~sklearn.utils.Bunch`
         ``images``, ``captions``, ``lines`` (three per image), ``ax`` and ``figure``.
     """
-    images, poses = check_images(images, image_shape), _columns(angles)
+    images, poses = (
+        check_images(images, image_shape),
+        _columns(in_order_of(angles, ANGLE_NAMES)),
+    )
     check_consistent_length(range(len(images)), poses, captions)
     if len(images) > _MAX_IMAGES:
         raise ValueError(
@@ -107,7 +110,11 @@ def plot_worst_predictions(
         As for :func:`plot_poses`, and ``indices``: the images shown, worst first.
     """
     images = check_images(images, image_shape)
+    y_pred = in_order_of(y_pred, angle_names(y_true))
     truth, predicted = _columns(y_true), _columns(y_pred)
+    if angle_names(y_true) and truth.shape == predicted.shape:
+        order = np.argsort(angle_columns(y_true))
+        truth, predicted = truth[:, order], predicted[:, order]
     check_consistent_length(range(len(images)), truth, names)
     errors = angle_errors(truth, predicted).sum(axis=1)
     worst = np.argsort(-errors, kind="stable")[
@@ -150,10 +157,11 @@ def plot_error_by_angle(
         ``lines`` (one per angle), ``ax`` and ``figure``.
     """
     truth = _columns(y_true)
-    errors = angle_errors(truth, y_pred)
+    errors = angle_errors(y_true, y_pred).reshape(truth.shape)
+    names = angle_names(y_true) or ANGLE_NAMES
     artists = start(ax)
     artists.lines = []
-    for name, angle, error in zip(ANGLE_NAMES, truth.T, errors.T, strict=False):
+    for name, angle, error in zip(names, truth.T, errors.T, strict=False):
         keys = angle
         if len(np.unique(angle)) > _MAX_DISTINCT_ANGLES:
             keys = np.digitize(angle, np.histogram_bin_edges(angle, 12)[1:-1])

@@ -1,7 +1,6 @@
 """Frames and their times, from video files, animated images and cameras."""
 
 import os
-import struct
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,8 +10,9 @@ from typing import Any
 
 import cv2
 import numpy as np
-from PIL import Image, ImageOps, ImageSequence
+from PIL import Image, ImageSequence
 
+from skpose._pillow import IMAGE_ERRORS, to_array
 from skpose._typing import Array
 from skpose.datasets._files import expand_user
 from skpose.video._truncation import ends_in_zeros, is_cut_short
@@ -23,16 +23,10 @@ VIDEO_SUFFIXES = (
     *(".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".ogv", ".ts", ".webm", ".wmv"),
     *(".h265", ".hevc", ".mjpg", ".mxf", ".qt", ".vob", ".y4m"),
 )
-# What Pillow raises on a damaged file.
-IMAGE_ERRORS = (
-    *(OSError, ValueError, IndexError, SyntaxError, TypeError, struct.error),
-    Image.DecompressionBombError,
-)
 # Browsers show a frame that gives no duration for this many seconds.
 _DEFAULT_DURATION = 0.1
 _FRAMES_TO_RESUME = 300
 _NEARLY_SQUARE = 0.03
-_DEEP_MODES = ("I", "F")
 
 
 def read_frames(source: str | os.PathLike[str] | int) -> Iterator[tuple[Array, float]]:
@@ -90,11 +84,8 @@ def _animation_frames(path: Path) -> Iterator[tuple[Array, float]]:
     try:
         with Image.open(path) as animation:
             for page in ImageSequence.Iterator(animation):
-                upright = ImageOps.exif_transpose(page)
-                if upright.mode.startswith(_DEEP_MODES):
-                    yield np.dstack([np.asarray(upright)] * 3), elapsed
-                else:
-                    yield np.array(upright.convert("RGB")), elapsed
+                pixels = to_array(page)
+                yield np.dstack([pixels] * (3 if pixels.ndim == 2 else 1)), elapsed
                 duration = page.info.get("duration", 0) / 1000 or _DEFAULT_DURATION
                 elapsed = round(elapsed + duration, 9)
     except IMAGE_ERRORS as error:

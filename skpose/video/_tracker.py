@@ -9,6 +9,7 @@ from scipy.special import logit
 from sklearn.utils import Bunch
 
 from skpose._intake import check_images
+from skpose._labels import ANGLE_NAMES
 from skpose._networks import (
     Face,
     angles_and_bounds,
@@ -17,7 +18,7 @@ from skpose._networks import (
     read_face,
     shipped_networks,
 )
-from skpose._parallel import one_opencv_thread
+from skpose._outliers import without_outliers
 from skpose._sklearn import HasMethods, Interval, validate_params
 from skpose._typing import Array
 from skpose.head import HeadPoseEstimator
@@ -44,7 +45,8 @@ class PoseTracker:
     model : fitted estimator, default=None
         Gives the angles from a crop of each face, such as a model from
         :func:`~skpose.pipelines.make_pose_pipeline`. Its columns are taken as yaw,
-        pitch and roll, and those it lacks are NaN. None gives the angles of
+        pitch and roll, by name if it was fitted on a DataFrame, and those it lacks are
+        NaN. None gives the angles of
         :class:`~skpose.head.HeadPoseEstimator`.
     detector : object, default=None
         What searches a frame: any object with a ``detect`` like that of
@@ -138,8 +140,7 @@ class PoseTracker:
             :meth:`~skpose.head.HeadPoseEstimator.predict_faces`.
         """
         image, time = _check_frame(frame), self._check_time(time)
-        with one_opencv_thread:
-            self._advance(image, time)
+        self._advance(image, time)
         seen = [track for track in self._tracks if track.is_seen]
         seen.sort(key=lambda track: -track.face.window.side)
         table, faces = face_table([[track.face for track in seen]])
@@ -231,7 +232,8 @@ class PoseTracker:
                     f"The model predicts {columns.shape[1]} columns. Train it on yaw, "
                     "pitch and roll, or on the first of them."
                 )
-            answers[:, : columns.shape[1]] = columns
+            names = self._model.names or ANGLE_NAMES[: columns.shape[1]]
+            answers[:, [ANGLE_NAMES.index(name) for name in names]] = columns
         return answers
 
     def _smooth_answers(self, seen: list[Track], answers: Array) -> Array:
@@ -265,4 +267,4 @@ def _check_frame(frame: Any) -> Array:
             "update takes one frame as an array (height, width[, channels]), not a "
             "batch. Call it once for each frame."
         )
-    return check_images([frame])[0]
+    return without_outliers(check_images([frame]))[0]

@@ -1,5 +1,6 @@
 """Image files as people really save them."""
 
+import io
 import struct
 import zlib
 from pathlib import Path
@@ -11,6 +12,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
+from skpose._intake import check_images
 from skpose.datasets import load_images, make_heads
 
 RGB = make_heads(1, poses=[(40, 0)], size=(48, 64), color=True, random_state=0).images[
@@ -136,3 +138,115 @@ def test_nothing_to_read(tmp_path):
         load_images([tmp_path / "absent.jpg"])
     with pytest.raises(TypeError, match="Entry 0"):
         load_images([np.nan])
+
+
+DEEP = RGB.astype(np.uint16) * 3 + 30000
+
+
+@pytest.mark.parametrize("suffix", ["png", "tif", "ppm"])
+@pytest.mark.parametrize("alpha", [False, True])
+def test_sixteen_bits_of_colour_are_kept(tmp_path, suffix, alpha):
+    stored = DEEP[..., ::-1]
+    if alpha and suffix != "ppm":
+        stored = np.dstack([stored, DEEP[..., 0] // 2])
+    (tmp_path / f"a.{suffix}").write_bytes(cv2.imencode(f".{suffix}", stored)[1])
+    assert_array_equal(read(tmp_path / f"a.{suffix}"), DEEP, strict=True)
+
+
+def test_a_ten_bit_pgm_keeps_its_values(tmp_path):
+    values = (RGB[..., 0].astype(int) * 4).astype(">u2")
+    (tmp_path / "a.pgm").write_bytes(b"P5 64 48 1023\n" + values.tobytes())
+    assert_array_equal(read(tmp_path / "a.pgm", grey=True), values)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.int32])
+def test_thermal_and_depth_tiffs(tmp_path, dtype):
+    values = (RGB[..., 0] * 300.5 - 900).astype(dtype)
+    Image.fromarray(values).save(tmp_path / "a.tif")
+    assert_array_equal(read(tmp_path / "a.tif", grey=True), values, strict=True)
+    assert read(tmp_path / "a.tif", size=(20, 20)).shape == (20, 20, 3)
+
+
+def test_a_tiff_is_not_multiplied_by_its_alpha(tmp_path):
+    Image.fromarray(np.dstack([RGB, RGB[..., 0] // 2])).save(tmp_path / "a.tif")
+    assert_array_equal(read(tmp_path / "a.tif"), RGB)
+
+
+def test_a_planar_tiff_of_sixteen_bits_is_refused_by_name(tmp_path):
+    content = cv2.imencode(".tif", DEEP)[1].tobytes()
+    planar = [struct.pack("<HHIH", 284, 3, 1, value) for value in (1, 2)]
+    assert planar[0] in content
+    (tmp_path / "a.tif").write_bytes(content.replace(*planar))
+    with pytest.raises(ValueError, match="planar TIFF"):
+        read(tmp_path / "a.tif")
+
+
+@pytest.mark.parametrize("suffix", ["jpg", "png", "tif", "webp", "avif"])
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_every_orientation_from_a_file_or_from_pillow(tmp_path, suffix, orientation):
+    turned = np.rot90(RGB, [0, 0, 2, 2, 1, 1, 3, 3][orientation - 1])
+    stored = {2: turned[:, ::-1], 4: turned[:, ::-1], 5: turned[::-1], 7: turned[::-1]}
+    exif, path = Image.Exif(), tmp_path / f"a.{suffix}"
+    exif[0x0112] = orientation
+    options = {} if suffix == "tif" else {"quality": 95}
+    Image.fromarray(stored.get(orientation, turned)).save(path, exif=exif, **options)
+    assert np.abs(read(path).astype(int) - RGB).mean() < 4
+    with Image.open(path) as opened:
+        assert_array_equal(check_images([opened])[0], read(path))
+
+
+def test_a_webp_whose_exif_has_a_jpeg_prefix(tmp_path):
+    save_rotated(tmp_path / "a.webp")
+    head, _, tail = (tmp_path / "a.webp").read_bytes().rpartition(b"EXIF")
+    exif = b"Exif\0\0" + tail[4:]
+    body = head[8:] + b"EXIF" + struct.pack("<I", len(exif)) + exif
+    (tmp_path / "a.webp").write_bytes(b"RIFF" + struct.pack("<I", len(body)) + body)
+    assert np.abs(read(tmp_path / "a.webp").astype(int) - RGB).mean() < 4
+
+
+@pytest.mark.parametrize("suffix", ["gif", "webp", "png", "tif"])
+def test_several_frames_point_to_read_frames(tmp_path, suffix):
+    path = tmp_path / f"a.{suffix}"
+    PICTURE.save(path, save_all=True, append_images=[PICTURE.rotate(180)])
+    with pytest.raises(ValueError, match="read_frames"):
+        read(path)
+
+
+def test_a_phone_photo_with_a_second_picture_is_one_photo(tmp_path):
+    extra = {"save_all": True, "append_images": [PICTURE.resize((16, 12))]}
+    PICTURE.save(tmp_path / "a.jpg", "MPO", quality=95, **extra)
+    assert np.abs(read(tmp_path / "a.jpg").astype(int) - RGB).mean() < 4
+
+
+def test_the_pixel_limit_can_be_raised(tmp_path, monkeypatch):
+    PICTURE.save(tmp_path / "a.png")
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 1000)
+    with pytest.raises(ValueError, match=r"2,000 pixels.*MAX_IMAGE_PIXELS"):
+        load_images(tmp_path)
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 4000)
+    assert_array_equal(load_images(tmp_path).images, [RGB])
+
+
+def test_unreadable_files_can_be_skipped_and_are_listed(tmp_path):
+    for name in "abc":
+        PICTURE.save(tmp_path / f"{name}.jpg")
+    (tmp_path / "b.jpg").write_bytes((tmp_path / "b.jpg").read_bytes()[:-300])
+    data = load_images(tmp_path, skip_unreadable=True)
+    assert [Path(name).stem for name in data.filenames] == ["a", "c"]
+    assert data.images.shape == (2, 48, 64, 3)
+    assert "truncated" in data.unreadable[str(tmp_path / "b.jpg")]
+
+
+def test_a_large_jpeg_shrunk_while_decoding_is_the_same_picture(tmp_path):
+    PICTURE.resize((1283, 961)).save(tmp_path / "a.jpg", quality=95)
+    expected = cv2.resize(
+        read(tmp_path / "a.jpg"), (64, 48), interpolation=cv2.INTER_AREA
+    )
+    shrunk = read(tmp_path / "a.jpg", size=(48, 64))
+    assert np.abs(shrunk.astype(int) - expected).mean() < 2
+
+
+@pytest.mark.parametrize("content", [b"\xff\xd8", [b"\xff\xd8"], io.BytesIO()])
+def test_file_content_is_told_the_way_in(content):
+    with pytest.raises(TypeError, match=r"PIL\.Image\.open"):
+        load_images(content)

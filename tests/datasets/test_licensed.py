@@ -140,3 +140,13 @@ def test_a_wrong_folder_is_named(load, tmp_path):
     for folder in (tmp_path, tmp_path / "absent"):
         with pytest.raises(FileNotFoundError, match=folder.name):
             load(folder)
+
+
+@pytest.mark.parametrize("thumbnails", ["a_thumbs", "thumbs"])
+def test_facepix_takes_the_real_file_and_not_its_thumbnail(tmp_path, thumbnails):
+    rng = np.random.default_rng(0)
+    for folder, side in [("pose", 128), (thumbnails, 32)]:
+        (tmp_path / folder).mkdir()
+        pixels = rng.integers(0, 256, (side, side), np.uint8)
+        cv2.imwrite(str(tmp_path / folder / "Clip01_pose_0.png"), pixels)
+    assert load_facepix(tmp_path).images.shape == (1, 128, 128, 3)

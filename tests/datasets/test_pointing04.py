@@ -1,5 +1,6 @@
 import hashlib
 import io
+import socket
 import tarfile
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -83,8 +84,10 @@ def test_crops_are_centred_squares_of_the_longer_side(serve, tmp_path):
     assert_array_equal(cv2.boundingRect((crop > 42).astype(np.uint8)), [20, 20, 40, 40])
 
 
-@pytest.mark.filterwarnings("ignore:Retry downloading")
-@pytest.mark.parametrize("fault", ["cut off", "checksum", "interrupt", "escape"])
+@pytest.mark.parametrize(
+    "fault",
+    ["cut off", "checksum", "interrupt", *["escape"] * hasattr(tarfile, "data_filter")],
+)
 def test_a_failed_download_leaves_nothing(serve, tmp_path, monkeypatch, fault):
     def interrupt(tar, path, **options):
         (path / "top").mkdir(parents=True)
@@ -97,12 +100,21 @@ def test_a_failed_download_leaves_nothing(serve, tmp_path, monkeypatch, fault):
             patch.setattr(_pointing04, "_SHA256", "0" * 64)
         if fault == "interrupt":
             patch.setattr(tarfile.TarFile, "extractall", interrupt)
-        expected = {"interrupt": KeyboardInterrupt, "escape": tarfile.FilterError}
+        expected = {"interrupt": KeyboardInterrupt, "escape": tarfile.TarError}
         with pytest.raises(expected.get(fault, OSError)):
             fetch_pointing04(data_home=tmp_path / "home")
     assert [path.name for path in tmp_path.rglob("*")] == ["home"]
     serve(make_archive())
     assert len(fetch_pointing04(data_home=tmp_path / "home").images) == 2
+
+
+def test_a_stalled_download_times_out(tmp_path, monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        url = f"http://127.0.0.1:{silent.getsockname()[1]}/archive.tar.gz"
+        monkeypatch.setattr(_pointing04, "_URL", url)
+        monkeypatch.setattr(_pointing04, "_TIMEOUT", 0.2)
+        with pytest.raises(OSError, match="timed out"):
+            fetch_pointing04(data_home=tmp_path)
 
 
 def test_missing_without_download(tmp_path, monkeypatch):

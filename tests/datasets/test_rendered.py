@@ -5,6 +5,7 @@ from numpy.testing import assert_array_equal
 
 from skpose import make_pose_pipeline
 from skpose.datasets import make_heads
+from skpose.head._cascades import FRONTAL, find_cascade
 
 
 def test_the_seed_alone_decides():
@@ -23,7 +24,7 @@ def test_layout(crop, shape):
 @pytest.mark.cascade
 def test_the_frontal_cascade_fires_inside_the_box():
     heads = make_heads(20, poses=[(0, 0)], crop=False, random_state=0)
-    path = cv2.data.haarcascades + "haarcascade_frontalface_alt.xml"
+    path = str(find_cascade(FRONTAL))
     cascade = cv2.CascadeClassifier(path)
     for image, box in zip(heads.images, heads.boxes, strict=True):
         (face,) = cascade.detectMultiScale(image, minSize=(40, 40))

@@ -137,7 +137,7 @@ class ColumnMeans(ImageFeatures):
         return grey.mean(axis=1)
 
 
-@pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
+@pytest.mark.filterwarnings("ignore::UserWarning")
 def test_a_feature_step_of_the_user_is_a_whole_estimator():
     check_estimator(ColumnMeans())
     step = ColumnMeans(size=(4, 3), n_jobs=2).fit(IMAGES)

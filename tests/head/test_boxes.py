@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -48,3 +49,23 @@ def test_dtype_and_channels_are_kept(dtype, channels):
 def test_bad_boxes(box):
     with pytest.raises(ValueError, match=r"\(x, y, width, height\)"):
         crop_boxes([RAMPS], [box])
+
+
+def test_corners_and_any_number_of_boxes():
+    boxes = np.array([[10, 20, 30, 30], [40, 5, 20, 20], [0, 0, 50, 50]])
+    expected = crop_boxes([RAMPS] * 3, boxes)
+    corners = np.hstack([boxes[:, :2], boxes[:, :2] + boxes[:, 2:]])
+    for own in (corners, pd.DataFrame(corners), [corners[:2], [], corners[2:]]):
+        assert_array_equal(crop_boxes([RAMPS] * 3, own, box_format="xyxy"), expected)
+    assert crop_boxes([RAMPS] * 2, [[], []]).shape == (0, *expected.shape[1:])
+
+
+@pytest.mark.parametrize("missing", [None, [np.nan] * 4])
+def test_with_one_box_each_a_missing_one_keeps_its_place(missing):
+    crops = crop_boxes([RAMPS] * 2, [missing, [10, 20, 30, 30]])
+    assert crops.any(axis=(1, 2, 3)).tolist() == [False, True]
+
+
+def test_boxes_in_shares_of_the_image_are_an_error():
+    with pytest.raises(ValueError, match="multiply them"):
+        crop_boxes([RAMPS], [[0.2, 0.2, 0.5, 0.6]])

@@ -1,5 +1,4 @@
 import shutil
-from pathlib import Path
 
 import cv2
 import numpy as np
@@ -18,6 +17,7 @@ from skpose import (
     PixelFeatures,
 )
 from skpose.datasets import make_heads
+from skpose.head._cascades import FRONTAL, find_cascade
 from skpose.head._criteria import CRITERIA
 from skpose.head._ellipsoid import Head, Sweep
 from skpose.head._frame import Frame
@@ -208,7 +208,7 @@ def test_cascade_files(tmp_path):
     copy = tmp_path / "mine.xml"
     with pytest.raises(FileNotFoundError, match=r"mine\.xml"):
         EllipsoidYawEstimator(cascade=copy).fit(RENDERED.images)
-    shutil.copy(Path(cv2.data.haarcascades, "haarcascade_frontalface_alt.xml"), copy)
+    shutil.copy(find_cascade(FRONTAL), copy)
     assert_array_equal(predict(RENDERED.images, cascade=copy), predict(RENDERED.images))
     copy.write_text("not a cascade")
     with pytest.raises(ValueError, match=r"mine\.xml"):
@@ -221,3 +221,21 @@ def test_plain_opencv_5_says_what_to_install(cls, monkeypatch):
         monkeypatch.delattr(cv2, name, raising=False)
     with pytest.raises(ImportError, match="opencv-contrib-python-headless"):
         cls().fit(RENDERED.images)
+
+
+@cascade
+def test_a_cascade_is_read_from_memory_and_without_cv2_data(tmp_path, monkeypatch):
+    expected, real = predict(RENDERED.images[:2]), cv2.CascadeClassifier
+    copy = shutil.copy(find_cascade(FRONTAL), tmp_path / "tête.xml")
+
+    class NoPaths:
+        def __init__(self):
+            self.inner = real()
+
+        def __getattr__(self, name):
+            assert name != "load"
+            return getattr(self.inner, name)
+
+    monkeypatch.setattr(cv2, "CascadeClassifier", NoPaths)
+    monkeypatch.delattr(cv2, "data", raising=False)
+    assert_array_equal(predict(RENDERED.images[:2], cascade=copy), expected)
