@@ -27,7 +27,7 @@ from threadpoolctl import threadpool_limits
 import skpose
 from benchmarks.report import print_table, run
 from benchmarks.timing import HEADER, Task, in_turns, row, seconds, show
-from skpose._subspace import principal_subspace
+from skpose._subspace import principal_subspace, ridge
 from skpose.contourlet import decompose
 from skpose.datasets import fetch_pointing04, load_images, make_heads
 from skpose.label_distribution._kernel_ridge import fit_kernel_ridge
@@ -189,6 +189,13 @@ def solvers() -> None:
     pca.set_params(power_iteration_normalizer="none")
     times = in_turns(partial(principal_subspace, X, 300), partial(pca.fit, X), rounds=5)
     rows.append(row("subspace of 2000 x 3600", times[0], "randomized PCA", times[1]))
+    design, Z = rng.random((1500, 100)), rng.random((1500, 300))
+    # In a fit, each ridge is followed by products in NumPy.
+    times = in_turns(
+        lambda: [(ridge(design, Z, 0.01), Z @ Z.T) for _ in range(10)],
+        lambda: [(Ridge(0.01).fit(design, Z), Z @ Z.T) for _ in range(10)],
+    )
+    rows.append(row("10 ridges between products", times[0], "Ridge", times[1]))
     for n_samples, rival in [
         (3400, KernelRidge(0.1, kernel="rbf", gamma=0.5)),
         (30_000, make_pipeline(Nystroem(gamma=0.5, n_components=3000), Ridge(0.1))),

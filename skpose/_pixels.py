@@ -14,10 +14,10 @@ _OPENCV_DTYPES = tuple(map(np.dtype, ("u1", "u2", "i2", "f4", "f8")))
 _STRIP_VALUES = 2**19
 _MAX_WARP_SIDE = 2**15 - 1
 _MIN_PICTURE_SIDE = 32
-# Between the red and blue of a photo, the edges correlate more than this, over all and
-# in nearly every block, and the standardised values differ more than that. This knew
-# four in five FairFace photos, and took no three frames of a video or data set for one.
-_SHARED_EDGES, _MIN_TINT = (0.7, 0.5), 0.03
+# Between the red and blue of a photo, the edges correlate this well: less will do if
+# nearly every block agrees. The standardised values differ by this much. These knew
+# three in four FairFace photos, and took no three frames of a video for one.
+_AGREEMENT, _BLOCK_AGREEMENT, _MIN_TINT = (0.88, 0.78), 0.5, 0.03
 
 
 def require_opencv(name: str) -> Any:
@@ -64,11 +64,10 @@ def is_channels_first(stack: Array) -> bool:
     shared, *own = products.reshape(3, 8, 8, 8, 8).sum(axis=(2, 4)).reshape(3, -1)
     has_detail = sum(own) >= np.median(sum(own))
     agreement = (shared / np.sqrt(own[0] * own[1] + 1e-12))[has_detail]
-    return bool(
-        shared.sum() > _SHARED_EDGES[0] * np.sqrt(own[0].sum() * own[1].sum())
-        and np.quantile(agreement, 0.1) > _SHARED_EDGES[1]
-        and np.median(np.abs(cv2.blur(red - blue, (3, 3)))) > _MIN_TINT
-    )
+    overall = shared.sum() / np.sqrt(own[0].sum() * own[1].sum() + 1e-12)
+    is_even = np.quantile(agreement, 0.1) > _BLOCK_AGREEMENT
+    tint = np.median(np.abs(cv2.blur(red - blue, (3, 3))))
+    return bool(overall > _AGREEMENT[int(is_even)] and tint > _MIN_TINT)
 
 
 def to_grey(image: Array, dtype: DTypeLike = np.float32) -> Array:

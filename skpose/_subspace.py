@@ -1,9 +1,12 @@
-"""Split features into what the labels explain and what they do not."""
+"""Split features into what the labels explain and what they do not.
+
+This uses NumPy alone. scikit-learn's PCA and Ridge also call SciPy's own BLAS, whose
+waiting threads then fight NumPy's for the cores; the benchmark section ``solvers``
+shows the cost.
+"""
 
 import numpy as np
-from sklearn.linear_model import Ridge
 from sklearn.utils import gen_batches
-from sklearn.utils.extmath import randomized_range_finder
 
 from skpose._typing import Array
 
@@ -19,8 +22,8 @@ def spread_indices(n_samples: int, at_most: int) -> Array:
 def principal_subspace(X: Array, n_components: int) -> tuple[Array, Array]:
     """Return the mean and an orthonormal basis that holds most of the variance.
 
-    This is the first half of randomized PCA. Its second half only turns the basis
-    within the subspace, which changes no distance.
+    This is the first half of randomized PCA, with one power iteration. Its second half
+    only turns the basis within the subspace, which changes no distance.
     """
     sample = X[spread_indices(len(X), MAX_SUBSPACE_SAMPLES)]
     mean = sample.mean(axis=0, dtype=np.float64).astype(X.dtype)
@@ -28,14 +31,15 @@ def principal_subspace(X: Array, n_components: int) -> tuple[Array, Array]:
         return mean, np.eye(X.shape[1], dtype=X.dtype)
     sample -= mean
     sample /= np.abs(sample).max() or 1
-    basis = randomized_range_finder(
-        sample.T,
-        size=min(n_components, len(sample)),
-        n_iter=1,
-        power_iteration_normalizer="none",
-        random_state=0,
-    )
-    return mean, basis
+    shape = len(sample), min(n_components, len(sample))
+    mixtures = np.random.default_rng(0).standard_normal(shape, sample.dtype)
+    return mean, np.linalg.qr(sample.T @ (sample @ (sample.T @ mixtures)))[0]
+
+
+def ridge(X: Array, targets: Array, alpha: float) -> Array:
+    """Return the coefficients of ridge regression without an intercept."""
+    gram = X.T @ X + alpha * np.eye(X.shape[1])
+    return np.linalg.solve(gram, X.T @ targets)
 
 
 def project(X: Array, mean: Array, basis: Array) -> Array:
@@ -61,11 +65,12 @@ def label_residuals(Z: Array, positions: Array, weights: Array) -> Array:
     For images, that is the person, the light and the background. ``positions`` holds
     the labels in units of the distance over which features may change.
     """
+    dtype = Z.dtype
     centers = _far_apart(positions, min(_MAX_LABEL_CENTERS, weights.sum() // 4 + 1))
     origin = centers.mean(axis=0)
     design = gaussian_kernel(positions - origin, centers - origin)
-    ridge = Ridge(0.01).fit(design, Z, weights)
-    return Z - ridge.predict(design).reshape(Z.shape).astype(Z.dtype)
+    Z, roots = Z - np.average(Z, axis=0, weights=weights), np.sqrt(weights[:, None])
+    return (Z - design @ ridge(roots * design, roots * Z, 0.01)).astype(dtype)
 
 
 def _far_apart(points: Array, at_most: int) -> Array:

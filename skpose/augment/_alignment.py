@@ -8,9 +8,8 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from sklearn.linear_model import Ridge
 
-from skpose._subspace import principal_subspace, project
+from skpose._subspace import principal_subspace, project, ridge
 from skpose._typing import Array, Images
 from skpose.augment._windows import compose, cut, grey_sources, random_changes
 from skpose.features import HOGFeatures
@@ -49,9 +48,8 @@ class Aligner:
         mean, basis = principal_subspace(features, _N_COMPONENTS)
         Z = project(features, mean, basis).astype(np.float64)
         alpha = _RIDGE * np.vdot(Z, Z) / Z.shape[1] or 1
-        ridge = Ridge(alpha, fit_intercept=False).fit(Z, changes)
         trust = len(images) / (len(images) + _HALF_TRUST)
-        self._steps.append((mean, trust * basis @ ridge.coef_.T))
+        self._steps.append((mean, trust * basis @ ridge(Z, changes, alpha)))
 
     def refine(self, images: Images, windows: Array, first_step: int = 0) -> Array:
         """Return better windows."""

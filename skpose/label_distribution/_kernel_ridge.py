@@ -14,6 +14,9 @@ from skpose._labels import thinned_rows
 from skpose._subspace import gaussian_kernel
 from skpose._typing import Array
 
+# Below this size, waking SciPy's own BLAS threads costs more than its Cholesky saves.
+_MIN_FOR_CHOLESKY = 2000
+
 
 class KernelModel(NamedTuple):
     """f(z) = intercept + sum of weights[i] exp(-|u - centers[i]|^2 / 2).
@@ -60,8 +63,11 @@ def fit_kernel_ridge(
     else:
         centers = Z[thinned_rows(weights, max(max_exact // 2, 1))]
         system, right = _normal_equations(Z, targets, weights, centers, alpha)
-    factor = cho_factor(system.T, overwrite_a=True, check_finite=False)
-    solution = cho_solve(factor, right, check_finite=False)
+    if len(system) < _MIN_FOR_CHOLESKY:
+        solution = np.linalg.solve(system, right)
+    else:
+        factor = cho_factor(system.T, overwrite_a=True, check_finite=False)
+        solution = cho_solve(factor, right, check_finite=False)
     norms = np.einsum("ij,ij->i", centers, centers)
     return KernelModel(
         origin, metric, centers, norms, solution.astype(Z.dtype), intercept
