@@ -30,6 +30,7 @@ from benchmarks.timing import HEADER, Task, in_turns, row, seconds, show
 from skpose._subspace import principal_subspace, ridge
 from skpose.contourlet import decompose
 from skpose.datasets import fetch_pointing04, load_images, make_heads
+from skpose.head._cascades import find_cascade
 from skpose.label_distribution._kernel_ridge import fit_kernel_ridge
 from tests import reference
 
@@ -117,7 +118,7 @@ def ellipsoid() -> None:
         (data.series == 1) & (data.angles[:, 1] == 0) & (abs(data.angles[:, 0]) <= 45)
     ]
     estimator = skpose.EllipsoidYawEstimator().fit(X)
-    cascade = cv2.CascadeClassifier(cv2.data.haarcascades + estimator.cascade_)
+    cascade = cv2.CascadeClassifier(str(find_cascade(estimator.cascade_)))
 
     def plain(frames: NDArray) -> list[float]:
         return [reference.ellipsoid_yaw(frame, cascade) for frame in frames]

@@ -15,7 +15,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_array, validate_data
 
-from skpose._outliers import without_outliers
+from skpose._outliers import clip_crops, clip_frames
 from skpose._parallel import map_chunks
 from skpose._pillow import to_array
 from skpose._pixels import is_channels_first
@@ -114,15 +114,15 @@ def map_images(
     max_chunk: int = 64,
     n_jobs: int | None = None,
     verbose: int = 0,
-    as_they_are: bool = False,
+    clip: Callable[[Images], Images] | None = None,
 ) -> Any:
     """Apply ``function(chunk, *per_image_chunks)`` to cache-sized chunks of images.
 
-    The chunks do not depend on ``n_jobs``, so neither do the results. Outlying pixels
-    are clipped first, unless the images are wanted ``as_they_are``.
+    The chunks do not depend on ``n_jobs``, so neither do the results. Each chunk goes
+    through ``clip`` first.
     """
-    if not as_they_are:
-        function = partial(_on_clipped, function)
+    if clip:
+        function = partial(_on_clipped, clip, function)
     if isinstance(images, list):
         largest = max(image.size for image in images)
     else:
@@ -134,8 +134,10 @@ def map_images(
     )
 
 
-def _on_clipped(function: Callable[..., Any], images: Images, *others: Any) -> Any:
-    return function(without_outliers(images), *others)
+def _on_clipped(
+    clip: Any, function: Callable[..., Any], images: Images, *others: Any
+) -> Any:
+    return function(clip(images), *others)
 
 
 class ImageEstimator(BaseEstimator):
@@ -146,6 +148,8 @@ class ImageEstimator(BaseEstimator):
         "n_jobs": [Integral, None],
         "verbose": ["verbose"],
     }
+
+    _takes_frames = False  # whole frames, as opposed to crops
 
     image_shape: Sequence[int] | None
     n_jobs: int | None
@@ -166,7 +170,8 @@ class ImageEstimator(BaseEstimator):
         self, function: Callable[..., Any], images: Images, *others: Any, **options: Any
     ) -> Any:
         work: dict[str, Any] = {"n_jobs": self.n_jobs, "verbose": self.verbose}
-        return map_images(function, images, *others, **work, **options)
+        work["clip"] = clip_frames if self._takes_frames else clip_crops
+        return map_images(function, images, *others, **work | options)
 
     def _remember_params(self) -> None:
         """Note, in ``fit``, the parameters that decide the results."""

@@ -1,5 +1,6 @@
 """Pillow's images as arrays: upright, grey or RGB, and at their full depth."""
 
+import re
 import struct
 import sys
 from contextlib import suppress
@@ -30,7 +31,8 @@ _OTHER_BYTE = {"B": "L", "L": "B", "N": "B" if sys.byteorder == "little" else "L
 
 def to_array(image: Any) -> Array:
     """Return the pixels as grey ``(h, w)`` or RGB ``(h, w, 3)``, turned upright."""
-    image.load()  # a TIFF turns itself here, and drops its tag
+    if image.format == "TIFF":
+        _load_tiff(image)
     plain = image
     if image.mode in ("1", "LA"):
         plain = image.convert("L")
@@ -40,6 +42,11 @@ def to_array(image: Any) -> Array:
         plain = image.convert("RGB")
     pixels = np.asarray(plain)
     pixels = pixels.astype(pixels.dtype.newbyteorder("="), copy=False)
+    if image.format == "TIFF" and pixels.ndim == 2:
+        # Pillow has neither signed 8-bit nor unsigned 32-bit integers.
+        is_signed = image.tag_v2.get(ExifTags.Base.SampleFormat) == (2,)
+        if image.mode == ("L" if is_signed else "I"):
+            pixels = pixels.view(np.int8 if is_signed else np.uint32)
     if pixels.ndim == 3:
         pixels = pixels[..., :3] if pixels.shape[2] >= 3 else pixels[..., 0]
     with suppress(*IMAGE_ERRORS):  # damaged EXIF data spoils no pixels
@@ -48,6 +55,23 @@ def to_array(image: Any) -> Array:
                 :: turn[1], :: turn[2]
             ]
     return pixels
+
+
+def _load_tiff(image: Any) -> None:
+    """Load a TIFF, which turns itself upright and drops that tag."""
+    # libtiff gives bytes in this machine's order, which Pillow would swap once more.
+    image.tile = [
+        tile._replace(args=(re.sub(r"B([SF])$", r"N\1", tile.args[0]), *tile.args[1:]))
+        if tile.codec_name == "libtiff"
+        else tile
+        for tile in image.tile
+    ]
+    # Given a name, Pillow maps the file into memory, and scrambles a turned picture.
+    filename, image.filename = image.filename, ""
+    try:
+        image.load()
+    finally:
+        image.filename = filename
 
 
 def is_animation(image: Any) -> bool:

@@ -342,6 +342,9 @@ def _average(values: Array, sample_weight: Any) -> Any:
 
 def _check_angles(y_true: Any, y_pred: Any) -> tuple[Array, Array]:
     checks = {"ensure_2d": False, "dtype": np.float64}
+    are_tables = hasattr(y_true, "iloc") and hasattr(y_pred, "columns")
+    if are_tables and set(getattr(y_true, "columns", ())) == set(y_pred.columns):
+        y_pred = y_pred[list(y_true.columns)]
     columns, names = angle_columns(y_true), angle_names(y_true)
     if names and (predicted := angle_names(y_pred)):
         if not set(names) <= set(predicted):

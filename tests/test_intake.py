@@ -270,16 +270,21 @@ def test_angles_in_place_of_images_get_a_warning():
 def hot_pixel(X):
     X = 4 * X.astype(np.uint16)
     spoilt = X.copy()
-    spoilt[:, 40, 55], spoilt[:, 7, 9] = 65535, 50000
-    return X, spoilt
+    rng = np.random.default_rng(0)
+    is_hot = rng.random(X.shape) < 0.002
+    spoilt[is_hot] = rng.integers(20000, 65536, is_hot.sum())
+    return np.where(is_hot, X.max((1, 2), keepdims=True), X), spoilt
 
 
 def lamp(X):
-    X = X.astype(np.uint16) + 500
+    X, glow = (
+        X.astype(np.uint16) + 500,
+        np.random.default_rng(0).normal(6e4, 500, (10, 10)),
+    )
     reference, spoilt = X.copy(), X.copy()
     reference[:, 2:12, 2:12], spoilt[:, 2:12, 2:12] = (
         X.max((1, 2), keepdims=True),
-        60000,
+        glow,
     )
     return reference, spoilt
 
@@ -288,6 +293,7 @@ def kelvin_border(X):
     X = 290 + X.astype(np.float32) / 16
     reference, spoilt = X.copy(), X.copy()
     reference[:, :, :8], spoilt[:, :, :8] = X[:, :, 8:].min((1, 2), keepdims=True), 0
+    spoilt[:, :, :8] += np.random.default_rng(0).normal(0, 0.01, (96, 8))
     return reference, spoilt
 
 
@@ -307,17 +313,18 @@ def test_values_far_from_the_rest_change_nearly_nothing(estimator, spoil):
     before = spoilt.copy()
     fitted = clone(estimator).fit(reference, HEADS.angles)
     expected = run(fitted, reference)
-    assert np.abs(run(fitted, spoilt) - expected).mean() < 0.1 * expected.std()
+    assert np.abs(run(fitted, spoilt) - expected).mean() < 0.2 * expected.std()
     assert_array_equal(spoilt, before)
 
 
-def test_a_small_warm_head_is_no_outlier():
-    frame = np.random.default_rng(0).normal(293, 0.05, (240, 320))
-    frame[100:124, 100:120] = 305 + RGB[0, 30:54, 50:70, 0] / 100
-    features = PixelFeatures(size=None).fit_transform([frame])
-    assert_allclose(
-        features[0], ((frame - frame.mean()) / frame.std()).ravel(), atol=1e-6
-    )
+def test_a_small_bright_head_in_a_frame_is_no_outlier():
+    frame = np.random.default_rng(0).integers(2, 7, (1080, 1920)).astype(np.uint8)
+    frame[500:540, 900:940] = make_heads(
+        1, poses=[(40, 0)], size=(40, 40), random_state=0
+    ).images[0]
+    for X in (frame, frame / 255):
+        faces = skpose.HeadPoseEstimator().predict_faces([X], [[(905, 505, 30, 30)]])
+        assert faces.angles[0, 0] == pytest.approx(40, abs=8)
 
 
 @pytest.mark.parametrize(

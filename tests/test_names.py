@@ -24,6 +24,7 @@ SHUFFLED = TABLE[["PITCH", "roll", "Yaw"]]
 def test_metrics_match_columns_by_name():
     predicted = TABLE + np.array([1, 2, 3])
     assert mean_angle_error(SHUFFLED, predicted).tolist() == [2, 3, 1]
+    assert not mean_angle_error(TABLE.assign(id=1), SHUFFLED.assign(id=1)).any()
     assert mean_angle_error(TABLE["PITCH"], predicted) == 2
     assert_array_equal(snap_angles(predicted, SHUFFLED), TABLE)
     with pytest.raises(ValueError, match="y_pred holds"):

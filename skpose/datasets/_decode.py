@@ -52,8 +52,9 @@ def decode(path: Path, min_side: float | None = None) -> tuple[Array, int]:
         ) from error
     except UnidentifiedImageError as error:
         raise ValueError(
-            f"{problem}: it is empty, damaged, or in a format that is not read, such "
-            "as HEIC. Save it again as JPEG or PNG, or remove it."
+            f"{problem}: it is empty, damaged, or of a kind that is not read, such as "
+            "HEIC or a TIFF of 64-bit floats. Save it again as JPEG, PNG or a plain "
+            "TIFF, or remove it."
         ) from error
     except IMAGE_ERRORS as error:
         raise ValueError(

@@ -13,6 +13,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from skpose._intake import ImageEstimator, check_size
+from skpose._outliers import clip_crops
 from skpose._pixels import crop_margin, float_dtype, grey_stack, standardize
 from skpose._sklearn import Interval, check_feature_names_in, fit_context
 from skpose._typing import Array, Images, Size
@@ -129,7 +130,7 @@ class ImageFeatures(TransformerMixin, ImageEstimator, metaclass=ABCMeta):
             describe,
             images,
             max_chunk=step._chunk_length(),
-            as_they_are=not step.normalize,
+            clip=clip_crops if step.normalize else None,
         )
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> Array:

@@ -76,11 +76,16 @@ def crop_boxes(
     images = check_images(images, image_shape)
     size = check_size(size)
     uniform = not isinstance(images, list) or _is_uniform(images)
-    one_each = all(
-        own is None or (np.ndim(own) == 1 and len(own)) for own in _entries(boxes)
-    )
+    boxes = _entries(boxes)
+    depths = {np.ndim(own) for own in boxes if not _is_missing(own)}
+    one_each = depths == {1} or (not depths and any(map(np.size, boxes)))
     if one_each:
-        boxes = [None if own is None else [own] for own in _entries(boxes)]
+        if widths := {np.size(own) for own in boxes if not _is_missing(own)} - {4}:
+            raise ValueError(
+                f"A box is (x, y, width, height), but boxes has rows of {widths.pop()} "
+                "values. Leave out any others, such as scores: boxes[:, :4]."
+            )
+        boxes = [None if _is_missing(own) else [own] for own in boxes]
     per_image = check_boxes_per_image(boxes, images, box_format)
     if one_each:
         per_image = [own if len(own) else np.full((1, 4), np.nan) for own in per_image]
@@ -89,9 +94,7 @@ def crop_boxes(
         return np.empty((0, *size, *images[0].shape[2:]), images[0].dtype)
     regions = fit_boxes(np.concatenate(per_image), size, scale)
     crop = partial(crop_each, size=size, stack=uniform)
-    return map_images(
-        crop, sources, regions, n_jobs=n_jobs, verbose=verbose, as_they_are=True
-    )
+    return map_images(crop, sources, regions, n_jobs=n_jobs, verbose=verbose)
 
 
 def fit_boxes(boxes: Array, size: Size, scale: float) -> Array:
@@ -118,8 +121,18 @@ def crop_each(images: Images, boxes: Array, size: Size, stack: bool) -> Images:
     return np.stack(crops) if stack else crops
 
 
-def _entries(boxes: Any) -> Any:
-    return boxes.to_numpy() if hasattr(boxes, "to_numpy") else boxes
+def _entries(boxes: Any) -> list[Any]:
+    is_table = hasattr(boxes, "columns")
+    return list(boxes.to_numpy(np.float64, na_value=np.nan) if is_table else boxes)
+
+
+def _is_missing(boxes: Any) -> bool:
+    """Tell None, NaN and [] from one box or several."""
+    return (
+        boxes is None
+        or np.size(boxes) == 0
+        or (np.ndim(boxes) == 0 and np.isnan(boxes))
+    )
 
 
 def check_boxes_per_image(
@@ -132,11 +145,10 @@ def check_boxes_per_image(
         "boxes must hold one array of shape (n_boxes, 4), of (x, y, width, height), "
         f"for each of the {len(images)} images, with [] for none"
     )
+    boxes = _entries(boxes)
     if len(boxes) != len(images):
         raise ValueError(f"{layout}; got {len(boxes)}. For one image, pass [boxes].")
-    arrays = [
-        np.array([] if own is None else own, np.float64) for own in _entries(boxes)
-    ]
+    arrays = [np.array([] if _is_missing(own) else own, np.float64) for own in boxes]
     for index, own in enumerate(arrays):
         if own.size and own.shape[1:] != (4,):
             raise ValueError(

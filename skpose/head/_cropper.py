@@ -111,6 +111,7 @@ class HeadCropper(Migrating, TransformerMixin, ImageEstimator):
         "locate": [StrOptions({"auto", "grabcut"})],
         "grabcut_size": [Interval(Integral, 16, None, closed="left"), None],
     }
+    _takes_frames = True
 
     def __init__(
         self,

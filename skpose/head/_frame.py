@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from skpose._networks import Window
+from skpose._outliers import clip_crops
 from skpose._pixels import opencv_view
 from skpose._typing import Array, Size
 
@@ -95,7 +96,7 @@ def _surroundings(image: Array, face: Window) -> Array:
 def _to_uint8(image: Array, reference: Array) -> Array:
     if image.ndim == 3:
         image, reference = image[..., :3], reference[..., :3]
-    values = np.sort(sample_grid(reference), axis=None)
+    values = np.sort(clip_crops([sample_grid(reference)])[0], axis=None)
     # Not the very ends: one hot pixel would flatten a thermal frame.
     low, high = (
         float(values[len(values) // 1000]),

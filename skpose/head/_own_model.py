@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from skpose._intake import ImageEstimator, check_images, map_images
 from skpose._labels import predicted_names
 from skpose._networks import Face, framed_boxes
-from skpose._outliers import without_outliers
+from skpose._outliers import clip_frames
 from skpose._pixels import crop_box
 from skpose._typing import Array, Images
 from skpose.head._boxes import check_boxes_per_image, fit_boxes
@@ -79,7 +79,7 @@ def predict_faces(
     (array([0, 0]), (2, 2))
     """
     own, images = OwnModel(model), check_images(X)
-    spread = partial(map_images, n_jobs=n_jobs)
+    spread = partial(map_images, n_jobs=n_jobs, clip=clip_frames)
     if boxes is None:
         table, faces = find_faces(own.detector, images, spread)
     else:
@@ -140,7 +140,7 @@ class OwnModel:
         self, frames: list[Array], faces: Sequence[Face]
     ) -> tuple[Array, Array]:
         """Return angles and bounds for faces, each in its own frame."""
-        crops = self._crop(list(without_outliers(frames)), faces)
+        crops = self._crop(list(clip_frames(frames)), faces)
         if self._has_bounds:
             angles, bounds = self._model.predict(crops, return_interval=True)
         else:

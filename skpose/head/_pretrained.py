@@ -18,6 +18,7 @@ from skpose._typing import Array, Images
 class Pretrained(TransformerMixin, ImageEstimator):
     """Base of the estimators that learn nothing, and so work without ``fit``."""
 
+    _takes_frames = True
     _output_names: tuple[str, ...]
 
     def fit(self, X: Any, y: Any = None) -> Self:

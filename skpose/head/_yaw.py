@@ -125,6 +125,7 @@ class EllipsoidYawEstimator(Migrating, TransformerMixin, ImageEstimator):
         "cascade": [str, os.PathLike],
         "grabcut_size": [Interval(Integral, 16, None, closed="left"), None],
     }
+    _takes_frames = True
 
     def __init__(
         self,

@@ -42,8 +42,8 @@ from skpose.label_distribution._people import stand_in_for_people
 _GRID_POINTS = 48
 # The grid passes the labels by this many widths, or the ends would be pulled inwards.
 _GRID_MARGIN = 2
-_MAX_CALIBRATION_TRAIN = 1500
-_MAX_CALIBRATION_TEST = 5000
+_MAX_CALIBRATION_TRAIN = 1000
+_MAX_CALIBRATION_TEST = 2500
 _MAX_GUIDE_TRAIN = 600
 
 

@@ -18,8 +18,8 @@ from skpose.label_distribution import LabelDistributionRegressor
 # The network's degrees are there to give the first guess. This keeps their variance
 # well below that of the HOG features, so that those shape the kernel.
 _NETWORK_WEIGHT = 0.01
-# More copies did not lower the error on Pointing'04, and they cost time.
-_MAX_COPIES = 1200
+# More of either hardly lowers the error on Pointing'04, and they cost time.
+_MAX_COPIES, _N_COMPONENTS = 2000, 450
 
 
 @validate_params({"locate": ["boolean"]}, prefer_skip_nested_validation=True)
@@ -87,7 +87,7 @@ def make_pose_pipeline(
         ],
         transformer_weights={"network": _NETWORK_WEIGHT},
     ).set_output(transform="default")
-    regress = LabelDistributionRegressor()
+    regress = LabelDistributionRegressor(n_components=_N_COMPONENTS)
     pose = AugmentedRegressor(
         Pipeline([("refine", refine), ("features", features), ("regress", regress)]),
         max_copies=_MAX_COPIES,

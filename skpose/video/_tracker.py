@@ -18,7 +18,7 @@ from skpose._networks import (
     read_face,
     shipped_networks,
 )
-from skpose._outliers import without_outliers
+from skpose._outliers import clip_frames
 from skpose._sklearn import HasMethods, Interval, validate_params
 from skpose._typing import Array
 from skpose.head import HeadPoseEstimator
@@ -267,4 +267,4 @@ def _check_frame(frame: Any) -> Array:
             "update takes one frame as an array (height, width[, channels]), not a "
             "batch. Call it once for each frame."
         )
-    return without_outliers(check_images([frame]))[0]
+    return clip_frames(check_images([frame]))[0]

@@ -3,12 +3,14 @@
 import io
 import struct
 import zlib
+from itertools import product
 from pathlib import Path
 
 import cv2
 import numpy as np
 import pandas as pd
 import pytest
+import tifffile
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
@@ -250,3 +252,20 @@ def test_a_large_jpeg_shrunk_while_decoding_is_the_same_picture(tmp_path):
 def test_file_content_is_told_the_way_in(content):
     with pytest.raises(TypeError, match=r"PIL\.Image\.open"):
         load_images(content)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "byteorder"),
+    [("u4", "<"), *product(["u1", "i1", "u2", "i2", "i4", "f4"], "<>")],
+)
+@pytest.mark.parametrize("compression", [None, "zlib"])
+def test_grey_tiffs_of_every_type_keep_their_values(
+    tmp_path, dtype, byteorder, compression
+):
+    values = np.random.default_rng(0).integers(2**32, size=(6, 8)).astype(dtype)
+    options = {"byteorder": byteorder, "compression": compression}
+    turn = [(274, "H", 1, 6, True)]
+    tifffile.imwrite(tmp_path / "a.tif", np.rot90(values), extratags=turn, **options)
+    assert_array_equal(read(tmp_path / "a.tif")[..., 0], values)
+    with Image.open(tmp_path / "a.tif") as opened:
+        assert_array_equal(check_images([opened])[0], values)

@@ -60,7 +60,7 @@ def test_corners_and_any_number_of_boxes():
     assert crop_boxes([RAMPS] * 2, [[], []]).shape == (0, *expected.shape[1:])
 
 
-@pytest.mark.parametrize("missing", [None, [np.nan] * 4])
+@pytest.mark.parametrize("missing", [None, [], np.nan, [np.nan] * 4])
 def test_with_one_box_each_a_missing_one_keeps_its_place(missing):
     crops = crop_boxes([RAMPS] * 2, [missing, [10, 20, 30, 30]])
     assert crops.any(axis=(1, 2, 3)).tolist() == [False, True]

@@ -22,7 +22,9 @@ WIDEST = [[-180, 180], [-90, 90], [-180, 180]]
 
 
 def predict(*images):
-    return HeadPoseEstimator().predict(list(images))
+    angles = HeadPoseEstimator().predict(list(images))
+    assert np.isfinite(angles).any()  # NumPy's asserts take NaN as equal to NaN
+    return angles
 
 
 def group():
@@ -267,6 +269,7 @@ def test_a_search_over_the_detector():
 def test_the_same_answers_however_they_are_asked_for(cls):
     images, estimator = HEADS.images[:12], cls()
     expected = estimator.transform(images)
+    assert np.isfinite(expected).all()
     for other in (pickle.loads(pickle.dumps(estimator)), clone(estimator).fit(images)):
         assert_array_equal(other.transform(images[::-1]), expected[::-1])
     with ThreadPoolExecutor(4) as pool:

@@ -28,7 +28,9 @@ RENDERED = make_heads(4, poses=[(-30, 0), (0, 0), (20, 0)], crop=False, random_s
 
 
 def predict(X, **params):
-    return EllipsoidYawEstimator(**params).fit(X).predict(X)
+    yaw = EllipsoidYawEstimator(**params).fit(X).predict(X)
+    assert np.isfinite(yaw).any()  # NumPy's asserts take NaN as equal to NaN
+    return yaw
 
 
 def test_the_criteria_on_the_papers_figure_5():
