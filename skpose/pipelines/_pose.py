@@ -19,7 +19,7 @@ from skpose.label_distribution import LabelDistributionRegressor
 # well below that of the HOG features, so that those shape the kernel.
 _NETWORK_WEIGHT = 0.01
 # More of either hardly lowers the error on Pointing'04, and they cost time.
-_MAX_COPIES, _N_COMPONENTS = 2000, 450
+_MAX_COPIES, _N_COMPONENTS = 1400, 450
 
 
 @validate_params({"locate": ["boolean"]}, prefer_skip_nested_validation=True)
