@@ -101,7 +101,12 @@ def make_pose_pipeline(
     if not locate:
         return Pipeline([("pose", pose)])
     cropper = HeadCropper(
-        detector=detector, size=(96, 96), around="face", image_shape=image_shape, **work
+        detector=detector,
+        size=(96, 96),
+        scale=1.2,
+        around="face",
+        image_shape=image_shape,
+        **work,
     ).set_output(transform="default")
     pose.set_params(on_blank="nan", image_shape=cropper.size)
     return Pipeline([("locate", cropper), ("pose", pose)])
