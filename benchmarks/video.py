@@ -1,6 +1,6 @@
-"""PoseTracker beside MediaPipe's tracking, and the skpose command.
+"""PoseTracker beside opentrack's network, and the skpose command.
 
-$SKPOSE_DATA must hold pointing04, whose people are absent from the networks' training.
+$SKPOSE_DATA must hold models, and pointing04, whose people the networks never saw.
 """
 
 import os
@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 import cv2
 import numpy as np
 
-from benchmarks.peers import FaceMesh, one_core
+from benchmarks.peers import Peer, angles_of, one_core
 from benchmarks.report import pair, print_table, run
 from benchmarks.timing import HEADER, in_turns, row, show
 from skpose._utils._typing import Array
@@ -65,15 +65,17 @@ def crossings() -> None:
 
 
 def steadiness() -> None:
-    rng, jitter, lag = np.random.default_rng(0), [], []
+    rng, peer, jitter, lag = np.random.default_rng(0), Peer(), [], []
     for still in _stills(12):
         noisy = [scenes.with_noise(still, rng) for _ in range(3 * _RATE)]
-        answers = _track(noisy), _track(noisy, False), FaceMesh(True).predict(noisy)
+        box = peer.find(still)[0]
+        theirs = angles_of([peer.read(frame, box) for frame in noisy])
+        answers = _track(noisy), _track(noisy, False), theirs
         jitter.append([angles[_RATE:].std(axis=0) for angles in answers])
         turning = [scenes.rolled(still, d) for d in np.arange(-30, 30, 60 / _RATE)]
         behind = _track(turning, False) - _track(turning)
         lag.append(behind[_RATE // 3 :, 2].mean())
-    names = ["PoseTracker", "PoseTracker(smooth=False)", "MediaPipe"]
+    names = ["PoseTracker", "PoseTracker(smooth=False)", "opentrack, in a fixed box"]
     print_table(
         "Standard deviation of a still head under noise of 3 grey levels",
         ["method", "yaw / pitch / roll"],
@@ -86,13 +88,14 @@ def steadiness() -> None:
 def speed() -> None:
     turns = 15 * np.sin(np.linspace(0, 4 * np.pi, 4 * _RATE))
     frames = [scenes.rolled(_stills(1)[0], degrees) for degrees in turns]
-    tracker, peer = PoseTracker(), FaceMesh(tracking=True)
+    tracker, peer = PoseTracker(), Peer()
+    box = peer.find(frames[0])[0]
     ours, theirs = in_turns(
         lambda: [tracker.update(frame) for frame in frames],
-        lambda: [peer.mesh.process(frame) for frame in frames],
+        lambda: [peer.read(frame, box) for frame in frames],
     )
     n = len(frames)
-    rows = [row("one face at 640x480, per frame", ours / n, peer.name, theirs / n)]
+    rows = [row("one face at 640x480, per frame", ours / n, "opentrack", theirs / n)]
     with TemporaryDirectory() as folder:
         path, output = Path(folder, "large.jpg"), Path(folder, "poses.csv")
         large = cv2.resize(scenes.portrait()[:384], (4000, 3000))

@@ -9,6 +9,7 @@ from skpose._utils._moved import register_moved_modules
 
 if TYPE_CHECKING:
     from skpose.augment import AugmentedRegressor, CropRefiner
+    from skpose.camera import Camera
     from skpose.embedding import ANMM, LDE, LDECV, LPP, AdaptiveLDE, IsoProjection
     from skpose.features import (
         ContourletFeatures,
@@ -43,6 +44,7 @@ __all__ = [
     "LPP",
     "AdaptiveLDE",
     "AugmentedRegressor",
+    "Camera",
     "ContourletFeatures",
     "CropRefiner",
     "EllipsoidYawEstimator",
@@ -63,6 +65,7 @@ __all__ = [
 ]
 # Searched in order, dependencies first, so that a look-up imports little.
 _SUBPACKAGES = (
+    "camera",
     "head",
     "embedding",
     "features",

@@ -37,6 +37,7 @@ def _run(options: argparse.Namespace) -> int:
         import cv2
         from PIL import Image
 
+        from skpose.camera import Camera
         from skpose.files import save_poses
         from skpose.head import FaceDetector
         from skpose.video import PoseTracker
@@ -63,6 +64,7 @@ def _run(options: argparse.Namespace) -> int:
         tracker = PoseTracker(
             _load_model(options.model, output) if options.model else None,
             detector=None if size is None else FaceDetector(min_size=size),
+            camera=None if options.fov is None else Camera(options.fov),
             smooth=options.smooth,
             crop_scale=options.crop_scale,
         )
@@ -103,7 +105,7 @@ def _load_model(path: Path, output: str | None) -> Any:
 
 def _share(text: str) -> float:
     if not 0 < float(text) <= 1:
-        raise argparse.ArgumentTypeError("must be above 0 and at most 1, such as 0.04")
+        raise argparse.ArgumentTypeError("must be above 0 and at most 1, such as 0.02")
     return float(text)
 
 
@@ -113,6 +115,13 @@ def _parser() -> argparse.ArgumentParser:
     add("inputs", nargs="+", metavar="INPUT", help="a photo, a video or a folder")
     add("-o", "--output", metavar="CSV", help="default: standard output")
     add("--annotate", metavar="FOLDER", help="also save copies with the poses drawn on")
+    add(
+        "--fov",
+        type=float,
+        metavar="DEGREES",
+        help="the camera's field of view across the picture's width. It adds positions "
+        "in metres, and gives the angles about the camera's axes",
+    )
     add(
         "--model",
         type=Path,
@@ -131,7 +140,7 @@ def _parser() -> argparse.ArgumentParser:
         "--min-size",
         type=_share,
         metavar="SHARE",
-        help="the smallest face, as a share of the shorter side (default: 0.08)",
+        help="the smallest face, as a share of the shorter side (default: 0.03)",
     )
     add(
         "--max-pixels",

@@ -8,7 +8,7 @@ from the camera. NaN, which stands for a missing face, passes through.
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-__all__ = ["convert", "from_rotation", "to_rotation"]
+__all__ = ["convert", "from_rotation", "relative_to", "to_rotation"]
 
 # The axes (0 is x) of each convention's three turns, outermost first.
 _ORDERS = {"skpose": (1, 0, 2), "300w-lp": (0, 1, 2)}
@@ -138,6 +138,36 @@ def convert(angles: ArrayLike, source: str, target: str) -> NDArray[np.float64]:
     array([68., 64., 63.])
     """
     return from_rotation(to_rotation(angles, source), target)
+
+
+def relative_to(angles: ArrayLike, neutral: ArrayLike) -> NDArray[np.float64]:
+    """Give poses as if the head in the pose ``neutral`` faced the camera.
+
+    This zeroes a pose. It composes the rotations: subtracting angles would mix yaw into
+    pitch and roll wherever the camera is above or below the head.
+
+    Parameters
+    ----------
+    angles : array-like of shape (..., 2) or (..., 3)
+        Yaw, pitch and roll in degrees. Roll is 0 if it is left out.
+    neutral : array-like of shape (..., 2) or (..., 3)
+        The pose that becomes (0, 0, 0): one for all, or one for each.
+
+    Returns
+    -------
+    angles : ndarray of shape (..., 3)
+        Yaw, pitch and roll about the axes of the neutral head.
+
+    Examples
+    --------
+    Seen from 30 degrees above, a head that only turns seems to nod and to lean too:
+
+    >>> from skpose.angles import relative_to
+    >>> relative_to([49.1, -20.7, 22.2], neutral=[0, -30, 0]).round() + 0
+    array([45.,  0.,  0.])
+    """
+    inverse = np.swapaxes(to_rotation(neutral), -1, -2)
+    return from_rotation(inverse @ to_rotation(angles))
 
 
 def _turn(axis: int, radians: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -6,7 +6,10 @@ import cv2
 import numpy as np
 from matplotlib.cbook import get_sample_data
 
+from skpose.angles import to_rotation
 from skpose.datasets import load_images
+from skpose.datasets._drawing import Stage, in_model_axes, point_spacing, shading
+from skpose.datasets._head_model import make_person
 
 
 @cache
@@ -73,6 +76,50 @@ def rolled(frame, degrees):
     size = frame.shape[1::-1]
     turn = cv2.getRotationMatrix2D((size[0] / 2, size[1] / 2), -degrees, 1)
     return cv2.warpAffine(frame, turn, size, borderMode=cv2.BORDER_REPLICATE)
+
+
+def seen_off_axis(photo, box, camera, degrees, around=0.0, size=(720, 1280), side=110):
+    """Return a frame with a face on the camera's axis, and one after the camera turned.
+
+    The face moves ``degrees`` away, ``around`` radians clockwise from the right. Also
+    return the rotation from the first camera's coordinates to the second's.
+    """
+    zoom, matrix = side / np.sqrt(box[2] * box[3]), camera.matrix_for(size)
+    small = cv2.resize(photo, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
+    corner = matrix[:2, 2] - zoom * (box[:2] + box[2:] / 2)
+    axis = np.array([-np.sin(around), np.cos(around), 0])
+    turn = cv2.Rodrigues(np.radians(degrees) * axis)[0]
+    x, y = np.meshgrid(np.arange(size[1], dtype=float), np.arange(size[0], dtype=float))
+    pixels = np.dstack([x, y]).reshape(-1, 1, 2)
+    if camera.distortion is not None:
+        until = cv2.TERM_CRITERIA_COUNT, 30, 0
+        pixels = cv2.undistortImagePoints(
+            pixels, matrix, camera.distortion, None, until
+        )
+    frames = []
+    for rotation in (np.eye(3), turn):
+        back = matrix @ rotation.T @ np.linalg.inv(matrix)
+        places = cv2.perspectiveTransform(pixels, back).reshape(*size, 2) - corner
+        frames.append(
+            cv2.remap(
+                small, np.float32(places), None, cv2.INTER_CUBIC, borderValue=(128,) * 3
+            )
+        )
+    return frames, turn
+
+
+def rendered_turn(yaws, seed=0):
+    """Return frames of the head of make_heads at any yaws, and a box round it."""
+    rng = np.random.default_rng(seed)
+    head, body = make_person(rng, point_spacing(160))
+    stage, frames = Stage(body, 160), []
+    for yaw in yaws:
+        coverage, normals, colors = stage.draw(
+            head, in_model_axes(to_rotation([yaw, 0]))
+        )
+        figure = colors.mean(axis=2) * shading(normals, np.random.default_rng(seed))
+        frames.append(np.where(coverage, figure, 170).clip(0, 255).astype(np.uint8))
+    return np.array(frames), np.array([52, 42, 56, 66])
 
 
 def write_video(path, frames, rate=25):

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy.spatial.transform import Rotation
 
-from skpose.angles import convert, from_rotation, to_rotation
+from skpose.angles import convert, from_rotation, relative_to, to_rotation
 
 CONVENTIONS = ["skpose", "300w-lp"]
 poses = st.tuples(*[st.floats(-180, 180)] * 3)
@@ -64,3 +64,15 @@ def test_batches_keep_their_shape_and_their_nan():
 def test_bad_input(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+@given(st.floats(-170, 170), st.floats(-80, 80), st.floats(-170, 170))
+def test_relative_to_undoes_a_neutral_pose(yaw, pitch, roll):
+    neutral, turn = [yaw, pitch, roll], [[0, 0, 0], [40, -10, 5]]
+    poses = from_rotation(to_rotation(neutral) @ to_rotation(turn))
+    assert_allclose(relative_to(poses, neutral), turn, atol=1e-7)
+
+
+def test_relative_to_takes_two_columns_a_neutral_for_each_and_nan():
+    poses = relative_to([[170, 0], [np.nan, np.nan]], [[-170, 0], [0, 0]])
+    assert_allclose(poses, [[-20, 0, 0], [np.nan] * 3], atol=1e-9)

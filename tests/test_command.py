@@ -15,7 +15,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
-from skpose import HeadPoseEstimator, make_lde_pipeline
+from skpose import Camera, HeadPoseEstimator, make_lde_pipeline
 from skpose.__main__ import main
 from skpose.datasets import load_images, make_heads
 from skpose.files import predict_files
@@ -51,6 +51,23 @@ def save(name, image=PHOTO, **options):
 def start(*arguments):
     command = [sys.executable, "-m", "skpose", *arguments]
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+
+
+def test_landmarks_and_positions_follow_the_other_columns(run):
+    large = cv2.resize(PHOTO, None, fx=12, fy=12, interpolation=cv2.INTER_CUBIC)
+    path = save("large.jpg", np.pad(large, [(0, 0), (0, 2000), (0, 0)]))
+    plain, placed = run(path), run(path, "--fov", 80)
+    assert list(plain)[17:20] == ["roll_high", "right_eye_x", "right_eye_y"]
+    assert plain.filter(like="position").isna().all(axis=None)
+    faces = HeadPoseEstimator(camera=Camera(80)).predict_faces(load_images(path).images)
+    assert_allclose(
+        placed.iloc[0, 18:28].astype(float), faces.landmarks.ravel(), atol=25
+    )
+    assert_allclose(placed.filter(like="position"), faces.positions, atol=0.01)
+    assert_allclose(placed[ANGLES], faces.angles, atol=2)
+    assert placed.yaw[0] < plain.yaw[0] - 10
+    run(path, "--fov", 200, status=1)
+    assert "fov must be" in run.errors
 
 
 def test_photos_folders_and_videos(run):

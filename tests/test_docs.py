@@ -3,7 +3,9 @@
 Examples that start with ``>>>`` are run as doctests instead.
 """
 
+import os
 import re
+import shutil
 import textwrap
 from pathlib import Path
 
@@ -15,6 +17,8 @@ from skpose.datasets import make_heads
 from tests.scenes import write_video
 
 ROOT = Path(__file__).parents[1]
+DATA = Path(os.environ.get("SKPOSE_DATA", "")).absolute()
+YUNET = "face_detection_yunet_2023mar.onnx"
 BLOCK = re.compile(
     r"```python\n(.*?)```|code-block:: python\n((?:\n|   [^\n]*\n)+)", re.S
 )
@@ -59,4 +63,10 @@ def test_a_page_runs_from_top_to_bottom(page, users_data):
     for block in PAGES[page]:
         if "dask" in block:
             pytest.importorskip("dask.distributed")
+        if YUNET in block:
+            if "SKPOSE_DATA" not in os.environ:
+                pytest.skip(f"set SKPOSE_DATA to the folder that holds models/{YUNET}")
+            shutil.copy(DATA / "models" / YUNET, YUNET)
         exec(block, users_data)
+        if YUNET in block:
+            assert len(set(users_data["crowd"].image_index)) > 80

@@ -1,133 +1,163 @@
-"""Choose the two thresholds and the width of the intervals, on validation images."""
+"""Choose the thresholds and the width of the intervals, on validation images."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
-from skpose import FaceDetector
-from skpose._networks._faces import read_face
-from skpose._networks._intervals import angles_and_bounds, expected_errors
-from skpose._networks._proposals import level_steps, propose, threshold_offset
-from skpose._networks._runtime import Network, Networks
-from skpose._networks._search import search
+from skpose._networks._faces import Face
+from skpose._networks._intervals import expected_errors
+from skpose._networks._pose import nearest_rotations
+from skpose._networks._reader import Reader
+from skpose._networks._runtime import Network
+from skpose._networks._search import (
+    DEFAULT_MIN_SIZE,
+    Cascade,
+    Thresholds,
+    levels,
+    shrunk_copies,
+)
+from skpose._networks._shipped import reader_of
 from skpose._utils._typing import Array
-from skpose._windows._pixels import to_grey
-from skpose._windows._squares import Window
+from skpose._windows import to_grey
 from skpose.angles import from_rotation
+from training.anatomy import Anatomy
+from training.augment import blend
 from training.images import read_bgr
 from training.label import Photo
-from training.tiles import FACE, Faces, Scene, read_scenes
+from training.material import Stage, avatar_tiles, measure_avatars
+from training.sampling import Material
+from training.tiles import FACE, Scene, read_scenes
 
-# Each costs a run of the pose network. This many take a third of a search's time.
-_FALSE_PROPOSALS_PER_SCENE = 3.2
-_FALSE_FACES_PER_SCENE = 0.01
+# The shape of the decision, which was chosen on 100 WIDER FACE photos. Its two bars are
+# set lower here than any that can be chosen below.
+_LOWEST = Thresholds(
+    proposal=-2.0,
+    weights=(1.0, 0.6, 0.4),
+    offset=3.0,
+    turned=-1.5,
+    best_pose_logit=5.0,
+)
+# Each false proposal costs a run of the checker.
+_FALSE_PROPOSALS_PER_SCENE = 30
+_FALSE_FACES_PER_SCENE = 0.04
 _COVERAGE = 0.9
-_LOWEST_LOGIT = -3.0
-# Each gives other windows on the same scenes, and so more false faces to count.
-_MIN_SIZES = (0.07, 0.08, 0.095, 0.115)
-
-
-class Example(NamedTuple):
-    """A face with its label."""
-
-    image: Array
-    window: Window
-    angles: Array
-    # A draw of how far the label may be from the truth: 0 for a rendered head.
-    label_error: Array
+_N_AVATAR_VIEWS = 60
 
 
 def calibrate(
     weights: Path,
     data: Path,
     photos: list[Photo],
-    rendered: Faces,
-    rng: np.random.Generator,
+    material: Material,
+    stage: Stage,
+    scaled: Callable[[int], int],
 ) -> dict[str, Any]:
     """Return the contents of ``calibration.json``."""
-    proposals, pose = (
+    proposals, checker, pose = (
         Network((weights / f"{name}.onnx").read_bytes())
-        for name in ("proposals", "pose")
+        for name in ("proposals", "checker", "pose")
     )
-    scenes = read_scenes(data, photos)
-    min_logit = _proposal_threshold(proposals, scenes)
-    networks = Networks(proposals, pose, min_logit, 0.0, (1.0, 1.0, 1.0))
-    factors = [
-        _interval_factors(networks, list(examples), rng)
-        for examples in (real_examples(data, photos), rendered_examples(rendered))
+    anatomy, reader = material.anatomy, reader_of(pose)
+    scenes = read_scenes(data, photos, anatomy)
+    cascade = Cascade(proposals, checker, reader, _LOWEST)
+    thresholds = _LOWEST._replace(proposal=_proposal_bar(cascade, scenes))
+    bar = _face_bar(cascade._replace(thresholds=thresholds), scenes)
+
+    avatars = avatar_tiles(data, "val", anatomy, stage, scaled(_N_AVATAR_VIEWS))
+    tiles = zip(avatars.pixels, avatars.cover, material.backgrounds, strict=False)
+    rendered = [
+        reader.read(blend(pixels, behind, cover / np.float32(255)), FACE)
+        for pixels, cover, behind in tiles
     ]
+    real, truths, label_errors = _read_photos(reader, data, photos, anatomy)
+    factors = [
+        _interval_factors(*examples, label_errors)
+        for examples in [(real, truths), (rendered, avatars.rotation[: len(rendered)])]
+    ]
+    # Two estimates: from the pupils in photos, and from avatars, which are life-size.
+    sides = (
+        anatomy.side_in_metres,
+        np.mean(
+            [
+                own.side
+                for own in measure_avatars(data, "train", anatomy, stage).values()
+            ]
+        ),
+    )
     return {
-        "min_proposal_logit": min_logit,
-        "logit_offset": -_face_threshold(networks, scenes),
+        "thresholds": thresholds._replace(
+            offset=round(_LOWEST.offset - bar, 3)
+        )._asdict(),
+        "label_errors": label_errors.round(4).tolist(),
         "interval_factors": np.max(factors, axis=0).round(3).tolist(),
+        "side_in_metres": round(np.mean(sides), 4),
+        "eyes": anatomy.eyes.round(4).tolist(),
     }
 
 
-def real_examples(data: Path, photos: list[Photo]) -> Iterator[Example]:
-    """Yield the faces that have angles."""
-    for photo in photos:
-        grey = to_grey(read_bgr(data / photo.name))
-        for index in photo.taught:
-            first, second = from_rotation(photo.answers[index])
-            angles = from_rotation(photo.rotation(index))
-            # Two teachers with independent errors differ by sqrt(2) times one error.
-            error = (first - second) / math.sqrt(2)
-            yield Example(grey, Window(*photo.window(index).tolist()), angles, error)
-
-
-def rendered_examples(faces: Faces) -> Iterator[Example]:
-    """Yield rendered heads."""
-    for tile, angles in zip(faces.pixels, from_rotation(faces.rotations), strict=True):
-        yield Example(to_grey(tile), FACE, angles, np.zeros(3))
-
-
-def _proposal_threshold(proposals: Network, scenes: list[Scene]) -> float:
+def _proposal_bar(cascade: Cascade, scenes: list[Scene]) -> float:
     """Return the logit that false proposals pass at the chosen rate."""
-    logits = [
-        logit - threshold_offset(scene.grey.shape, step)
-        for scene in scenes
-        for step in level_steps(scene.grey.shape, FaceDetector().min_size)
-        for logit, window in propose(
-            proposals, scene.grey, scene.grey.shape, step, _LOWEST_LOGIT
-        )
-        if scene.is_clear(window)
-    ]
-    return _passed_by(_FALSE_PROPOSALS_PER_SCENE * len(scenes), logits)
+    logits = []
+    for scene in scenes:
+        copies = shrunk_copies(scene.grey)
+        for level in levels(scene.grey.shape, DEFAULT_MIN_SIZE):
+            logits += [
+                logit - _LOWEST.proposal
+                for logit, window in cascade.proposed(scene.grey, copies, level)
+                if scene.is_clear(window)
+            ]
+    margin = _passed_by(_FALSE_PROPOSALS_PER_SCENE * len(scenes), logits)
+    return round(_LOWEST.proposal + margin, 3)
 
 
-def _passed_by(count: float, logits: list[float]) -> float:
-    """Return the threshold that leaves ``count`` of the logits above it."""
-    ranked = sorted([*logits, _LOWEST_LOGIT], reverse=True)
-    return round(ranked[min(round(count), len(logits))], 3)
-
-
-def _face_threshold(networks: Networks, scenes: list[Scene]) -> float:
-    """Return the logit, 0 or more, that false faces pass at the chosen rate."""
+def _face_bar(cascade: Cascade, scenes: list[Scene]) -> float:
+    """Return the logit that false faces pass at the chosen rate."""
     logits = [
         face.logit
         for scene in scenes
-        for min_size in _MIN_SIZES
-        for face in search(networks, scene.grey, min_size)
+        for face in cascade.search(scene.grey, DEFAULT_MIN_SIZE, 0, (), None)
         if scene.is_clear(face.window)
     ]
-    n_allowed = _FALSE_FACES_PER_SCENE * len(scenes) * len(_MIN_SIZES)
-    return max(_passed_by(n_allowed, logits), 0.0)
+    return _passed_by(_FALSE_FACES_PER_SCENE * len(scenes), logits)
 
 
-def _interval_factors(
-    networks: Networks, examples: list[Example], rng: np.random.Generator
-) -> Array:
-    """Return the multiples of the expected errors that cover the true angles.
+def _passed_by(count: float, logits: list[float]) -> float:
+    """Return the threshold, 0 or more, that leaves ``count`` of the logits above it."""
+    return sorted([*logits, 0.0], reverse=True)[min(round(count), len(logits))]
+
+
+def _read_photos(
+    reader: Reader, data: Path, photos: list[Photo], anatomy: Anatomy
+) -> tuple[list[Face], Array, Array]:
+    """Return readings, a draw of each true rotation, and the labels' least error.
 
     The error against the labels alone would be too small, since the network has learnt
-    its teachers' mistakes. So each label's own error is added, with a random sign.
+    its teacher's mistakes. Face Mesh learnt from other data, so the two teachers differ
+    by sqrt(2) times the error of one. That much is added to each label, either way.
     """
-    faces = [read_face(networks, example.image, example.window) for example in examples]
-    angles, _ = angles_and_bounds(networks, faces)
-    errors = angles - [example.angles for example in examples]
-    errors += rng.choice([-1, 1], errors.shape) * [e.label_error for e in examples]
-    ratios = np.abs(errors) / expected_errors(faces, angles)
-    return np.quantile(ratios, _COVERAGE, axis=0)
+    faces, labels = [], []
+    for photo in photos:
+        grey = to_grey(read_bgr(data / photo.name))
+        for label in photo.taught[np.isfinite(photo.taught["mesh_rotation"][:, 0, 0])]:
+            faces.append(reader.read(grey, anatomy.window(label)))
+            labels.append((label["rotation"], label["mesh_rotation"]))
+    first, second = map(Rotation.from_matrix, np.swapaxes(labels, 0, 1))
+    gaps = (first.inv() * second).as_rotvec()
+    # Their zeros differ by convention, which is no error.
+    errors = (gaps - np.median(gaps, axis=0)) / math.sqrt(2)
+    errors[::2] *= -1
+    doubts = np.array([face.log_errors.sum() for face in faces])
+    least = np.abs(errors[doubts <= np.quantile(doubts, 0.25)]).mean(axis=0)
+    return faces, (first * Rotation.from_rotvec(errors)).as_matrix(), least
+
+
+def _interval_factors(faces: list[Face], truths: Array, label_errors: Array) -> Array:
+    """Return the multiples of the expected errors that cover the true angles."""
+    angles = from_rotation(nearest_rotations(np.array([f.matrix for f in faces])))
+    errors = np.abs((angles - from_rotation(truths) + 180) % 360 - 180)
+    expected = expected_errors(faces, angles, label_errors)
+    return np.quantile(errors / expected, _COVERAGE, axis=0)

@@ -9,7 +9,7 @@ import numpy as np
 from skpose._utils._typing import Array
 from skpose._windows._pixels import resize
 
-_LONGEST_SIDE = 768
+_LONGEST_SIDE = 1024
 
 
 def read_bgr(path: Path) -> Array:

@@ -1,28 +1,43 @@
 """Let the teachers label the faces in the public images."""
 
-from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 import cv2
 import numpy as np
-import torch
-from joblib import Parallel, delayed
+from tqdm import tqdm
 
 from skpose._networks._pose import nearest_rotations
 from skpose._utils._typing import Array
-from training.dense_aligner import DenseAligner
+from skpose._windows import Window, to_grey
 from training.images import list_images, read_bgr
-from training.teachers import FSANet, YuNet, ask, teacher_pixels
+from training.teachers import FaceMesh, Head, Opentrack, YuNet
 
 # YuNet's score above which a box may hold a face, and above which it is taught as one.
-DOUBTFUL_SCORE, SURE_SCORE = 0.4, 0.8
-# The teachers' angles are not trusted on faces narrower than this many pixels.
-MIN_TAUGHT_SIDE = 24
-# FSA-Net and 3DDFA-V2. On rendered heads the first reads yaw too small (15 degrees of
-# error) and the second slightly too large (4 degrees); this mix has the right scale.
-TEACHER_WEIGHTS = np.array([0.3, 0.7])
-_PORTRAIT_PADDING = 64
+DOUBTFUL_SCORE, SURE_SCORE = 0.3, 0.75
+# The pose teacher is not asked about faces narrower than this many pixels.
+_MIN_TAUGHT_WIDTH = 16
+# Where its answers for one face are this many degrees from their mean, none is kept.
+_MAX_SPREAD = 10
+# Face Mesh is trusted while the nose points within this many degrees of the camera.
+_MAX_MESH_TURN = 50
+# Where the pose teacher puts its window on a FairFace portrait, on average.
+_PORTRAIT_WINDOW = Window(112, 101, 265)
+_PADDING = 128
+
+# One face. What no teacher gave is NaN.
+LABEL = np.dtype(
+    [
+        ("box", float, 4),
+        ("score", float),
+        ("rotation", float, (3, 3)),
+        ("eyes", float, 2),
+        ("size", float),
+        ("spread", float),
+        ("landmarks", float, (5, 2)),
+        ("mesh_rotation", float, (3, 3)),
+    ]
+)
 
 
 class Photo(NamedTuple):
@@ -30,8 +45,7 @@ class Photo(NamedTuple):
 
     name: str  # relative to the data folder
     split: str  # "train", "val" or "test"
-    faces: Array  # (k, 15): box, five landmarks and score
-    answers: Array  # (k, 2, 3, 3): each teacher's rotation, NaN if it was not asked
+    faces: Array  # of LABEL
 
     @property
     def is_portrait(self) -> bool:
@@ -40,67 +54,68 @@ class Photo(NamedTuple):
 
     @property
     def taught(self) -> Array:
-        """Return the indices of the faces that have angles."""
-        return np.flatnonzero(np.isfinite(self.answers[:, 0, 0, 0]))
-
-    def window(self, index: int) -> Array:
-        """Return a face's centre, side and a tilt of 0."""
-        x, y, width, height = self.faces[index, :4]
-        return np.array([x + width / 2, y + height / 2, np.sqrt(width * height), 0])
-
-    def rotation(self, index: int) -> Array:
-        """Return the weighted mean of the teachers' rotations."""
-        return nearest_rotations(np.tensordot(TEACHER_WEIGHTS, self.answers[index], 1))
+        """Return the labels that have a pose."""
+        return self.faces[np.isfinite(self.faces["size"])]
 
 
-def label_images(data: Path, n_jobs: int = 1) -> list[Photo]:
-    """Label every image below ``data``."""
-    jobs = (delayed(_label)(data, *item) for item in list_images(data).items())
-    return Parallel(n_jobs, verbose=1)(jobs)
+class Teachers:
+    """The three teachers, asked together."""
 
+    def __init__(self, models: Path) -> None:
+        self.detector = YuNet(models, DOUBTFUL_SCORE)
+        self.pose, self.mesh = Opentrack(models), FaceMesh(models)
 
-@cache
-def _teachers(models: Path) -> tuple[YuNet, FSANet, DenseAligner]:
-    cv2.setNumThreads(1)
-    torch.set_num_threads(1)
-    return YuNet(models, DOUBTFUL_SCORE), FSANet(models), DenseAligner(models)
+    def label_scene(self, bgr: Array) -> Array:
+        """Return the label of everything that may be a face."""
+        found = np.vstack([self.detector(bgr, zoom) for zoom in (1, 0.3)])
+        kept = cv2.dnn.NMSBoxes(found[:, :4].tolist(), found[:, 14].tolist(), 0, 0.3)
+        labels = []
+        for x, y, width, height, *_, score in found[np.array(kept, int)]:
+            label = np.full((), np.nan, LABEL)
+            if width >= _MIN_TAUGHT_WIDTH and score >= SURE_SCORE:
+                window = Window(x + width / 2, y + height / 2, 1.2 * height)
+                label = self.label_face(bgr, window)
+            label["box"], label["score"] = (x, y, width, height), score
+            labels.append(label)
+        return np.array(labels, LABEL)
 
-
-def _label(data: Path, name: str, split: str) -> Photo:
-    detector, fsanet, aligner = _teachers(data / "models")
-    photo = Photo(name, split, np.empty(0), np.empty(0))
-    views = [read_bgr(data / name)]
-    if photo.is_portrait:
-        # Each way to fill in the missing context misleads the teachers differently.
-        views = [
-            cv2.copyMakeBorder(views[0], *[_PORTRAIT_PADDING] * 4, border)
-            for border in (cv2.BORDER_REPLICATE, cv2.BORDER_REFLECT)
+    def label_face(self, bgr: Array, window: Window) -> Array:
+        """Return the mean of four readings: two windows, each also mirrored."""
+        grey = to_grey(bgr)
+        window = self.pose(grey, window).window
+        heads = [
+            self.pose(grey, window.moved(0, 0, -0.04, 0), mirror)
+            for mirror in (False, True)
         ]
-        faces = _central_face(detector(views[0], zoom=0.4), len(views[0]))
-        taught = np.arange(len(faces))
-    else:
-        faces = _merge(np.vstack([detector(views[0], zoom) for zoom in (1, 0.3)]))
-        is_large = faces[:, 2] >= MIN_TAUGHT_SIDE
-        taught = np.flatnonzero(is_large & (faces[:, 14] >= SURE_SCORE))
-    answers = np.full((len(faces), 2, 3, 3), np.nan)
-    for index in taught:
-        for column, (teacher, seen) in enumerate(
-            [(fsanet, views[:1]), (aligner, views)]
-        ):
-            pixels = np.stack([teacher_pixels(teacher, v, faces[index]) for v in seen])
-            answers[index, column] = nearest_rotations(ask(teacher, pixels).sum(axis=0))
-    if photo.is_portrait:
-        faces[:, np.r_[0:2, 4:14]] -= _PORTRAIT_PADDING
-    return photo._replace(faces=faces, answers=answers)
+        # Each way to fill in what lies beyond the image misleads the teacher otherwise.
+        padded = cv2.copyMakeBorder(
+            grey, *[_PADDING] * 4, cv2.BORDER_CONSTANT, value=float(grey.mean())
+        )
+        x, y, side, _ = np.mean([head.window for head in heads], axis=0).tolist()
+        for mirror in (False, True):
+            head = self.pose(padded, Window(x + _PADDING, y + _PADDING, side), mirror)
+            heads.append(head._replace(eyes=head.eyes - _PADDING))
+        rotations, eyes, sizes, _ = map(np.array, zip(*heads, strict=True))
+        rotation = nearest_rotations(rotations.sum(axis=0))
+        head = Head(rotation, eyes.mean(axis=0), sizes.mean(), Window(x, y, side))
+        chords = np.linalg.norm(rotations - rotation, axis=(1, 2)) / np.sqrt(2)
+        label = np.full((), np.nan, LABEL)
+        label["spread"] = np.degrees(chords.mean())
+        if label["spread"] < _MAX_SPREAD:
+            label["rotation"], label["eyes"], label["size"], _ = head
+            if rotation[2, 2] > np.cos(np.radians(_MAX_MESH_TURN)):
+                label["landmarks"], label["mesh_rotation"] = self.mesh(bgr, head)
+        return label
 
 
-def _central_face(faces: Array, side: int) -> Array:
-    """Keep the best face that is about where a portrait has it."""
-    offsets = np.abs(faces[:, :2] + faces[:, 2:4] / 2 - side / 2).max(axis=1)
-    return faces[(offsets < side / 5) & (faces[:, 3] > side / 3)][:1]
-
-
-def _merge(faces: Array) -> Array:
-    """Keep the better of two boxes on one face."""
-    kept = cv2.dnn.NMSBoxes(faces[:, :4].tolist(), faces[:, 14].tolist(), 0, 0.3)
-    return faces[np.array(kept, int)]
+def label_images(data: Path, teachers: Teachers) -> list[Photo]:
+    """Label every image below ``data``."""
+    photos = []
+    for name, split in tqdm(list_images(data).items(), mininterval=60):
+        photo, bgr = Photo(name, split, np.empty(0)), read_bgr(data / name)
+        if photo.is_portrait:
+            faces = teachers.label_face(bgr, _PORTRAIT_WINDOW)[None]
+        else:
+            faces = teachers.label_scene(bgr)
+        photos.append(photo._replace(faces=faces))
+    return photos

@@ -1,10 +1,10 @@
-"""The two networks, mirror-symmetric by construction, and their export to ONNX.
+"""The three networks, mirror-symmetric by construction, and their export to ONNX.
 
 Channels come in two halves, and each filter of the second half is the mirror image of
 one of the first (a group convolution; Cohen and Welling, 2016). Mirroring the input
 then mirrors every feature map and swaps the halves. An output that a mirror negates,
 such as yaw, is a difference between the halves; any other is their sum. Layers with a
-stride have kernels of even size, so that their grids are symmetric too.
+stride have kernels and padding that make their grids symmetric too.
 """
 
 import onnx
@@ -13,31 +13,47 @@ from onnx import helper, numpy_helper
 from torch import Tensor, nn
 from torch.nn import functional
 
-from skpose._networks._pose import N_FEATURES, WINDOW_PIXELS
+from skpose._networks._pose import LOG_ERRORS
 
 # Rows of (channels, kernel, stride, padding). OpenCV runs 3 x 3 layers fastest on maps
 # of 12 x 12 or more (Winograd's algorithm), so most of the work is put there.
 _PROPOSAL_LAYERS = [
-    (16, 4, 4, 0),
+    (16, 6, 4, 1),
     (16, 3, 1, 1),
-    (40, 2, 2, 0),
-    (40, 3, 1, 1),
-    (40, 3, 1, 1),
-    (40, 3, 1, 1),
+    (48, 2, 2, 0),
+    (48, 3, 1, 1),
+    (48, 3, 1, 1),
+    (48, 3, 1, 1),
+]
+_CHECKER_LAYERS = [
+    (32, 5, 3, 1),
+    (48, 3, 1, 1),
+    (48, 3, 1, 1),
+    (96, 2, 2, 0),
+    (96, 3, 1, 0),
+    (96, 3, 1, 0),
+    (128, 2, 1, 0),
 ]
 _POSE_LAYERS = [
     (32, 8, 4, 2),
-    (48, 3, 1, 1),
-    (48, 3, 1, 1),
-    (80, 2, 2, 0),
+    (64, 3, 1, 1),
+    (64, 3, 1, 0),
     (96, 3, 1, 0),
+    (128, 2, 2, 0),
+    (128, 3, 1, 1),
+    (192, 3, 1, 0),
     (128, 3, 1, 0),
-    (192, 2, 1, 0),
+    (384, 2, 1, 0),
 ]
 # What a mirror does to each output: logit, right, down, log side, tilt.
-_PROPOSAL_SIGNS = [1, -1, 1, 1, -1]
+_FINDING_SIGNS = [1, -1, 1, 1, -1]
 # The rotation's nine entries; right, down, log zoom; logit; three log errors.
 _POSE_SIGNS = [1, -1, -1, -1, 1, 1, -1, 1, 1, -1, 1, 1, 1, 1, 1, 1]
+# A mirror swaps paired landmarks, so each pair is made from its middle and half its
+# difference. These are the signs of the five (x, y), and the sums that give landmarks.
+_LANDMARK_SIGNS = [-1, 1, 1, -1, -1, 1, -1, 1, 1, -1]
+_PAIR = torch.tensor([[1.0, -1.0], [1.0, 1.0]])
+_LANDMARK_SUMS = torch.kron(torch.block_diag(_PAIR, torch.eye(1), _PAIR), torch.eye(2))
 
 
 def fast_precision(enabled: bool = True) -> torch.autocast:
@@ -86,6 +102,7 @@ class MirrorNetwork(nn.Module):
             *(MirrorLayer(n, *layer) for n, layer in zip(widths, layers, strict=False))
         )
         self.signs = torch.tensor(signs, dtype=torch.float32)
+        self.sums = torch.eye(len(signs))
         self.head = nn.Parameter(torch.zeros(len(signs), widths[-1] // 2))
         self.bias = nn.Parameter(torch.zeros(len(signs)))
 
@@ -98,43 +115,55 @@ class MirrorNetwork(nn.Module):
     def folded_head(self) -> tuple[Tensor, Tensor]:
         """Return the weight and bias of the last convolution."""
         weight = torch.hstack([self.head, self.head * self.signs[:, None]])
-        return weight[..., None, None], self.bias * (self.signs > 0)
+        bias = self.bias * (self.signs > 0)
+        return (self.sums @ weight)[..., None, None], self.sums @ bias
 
 
 def proposal_network() -> MirrorNetwork:
     """Return an untrained proposal network that expects faces to be rare."""
-    network = MirrorNetwork(_PROPOSAL_LAYERS, _PROPOSAL_SIGNS)
+    network = MirrorNetwork(_PROPOSAL_LAYERS, _FINDING_SIGNS)
     network.bias.data[0] = -4
     return network
 
 
+def checker_network() -> MirrorNetwork:
+    """Return an untrained checker."""
+    return MirrorNetwork(_CHECKER_LAYERS, _FINDING_SIGNS)
+
+
 def pose_network() -> MirrorNetwork:
     """Return an untrained pose network that answers "frontal, unsure"."""
-    network = MirrorNetwork(_POSE_LAYERS, _POSE_SIGNS)
+    network = MirrorNetwork(_POSE_LAYERS, _POSE_SIGNS + _LANDMARK_SIGNS)
+    network.sums = torch.block_diag(torch.eye(len(_POSE_SIGNS)), _LANDMARK_SUMS)
     network.bias.data[[0, 4, 8]] = 0.7
-    network.bias.data[-3:] = -2
+    network.bias.data[LOG_ERRORS] = -2
     return network
 
 
 @torch.no_grad()
-def to_onnx(network: MirrorNetwork, *, dense: bool) -> bytes:
-    """Write plain convolutions; with ``dense``, the last two as matrix products.
+def to_onnx(
+    network: MirrorNetwork, pixels: int | None = None, *, features: bool = False
+) -> bytes:
+    """Write plain convolutions, with weights of 16 bits.
 
-    A dense network's outputs are followed by the values of its last convolution.
+    A network for windows of so many ``pixels`` ends in two matrix products instead.
+    With ``features``, the values of its last convolution follow its outputs.
     """
+    dense = pixels is not None
     layers = [(*layer.folded(), layer.stride, layer.pad) for layer in network.layers]
     layers.append((*network.folded_head(), 1, 0))
     first_dense = len(layers) - 2 if dense else len(layers)
     nodes, constants = [], []
+    describe, float32 = helper.make_tensor_value_info, onnx.TensorProto.FLOAT
 
     def add(operation: str, *arrays: Tensor, **attributes: object) -> None:
         name = f"{operation.lower()}{len(nodes)}"
         inputs = [nodes[-1].output[0] if nodes else "pixels"]
         for index, array in enumerate(arrays):
-            inputs.append(f"{name}_{index}")
-            constants.append(
-                numpy_helper.from_array(array.detach().numpy(), inputs[-1])
-            )
+            stored, used = f"{name}_{index}_half", f"{name}_{index}"
+            constants.append(numpy_helper.from_array(array.half().numpy(), stored))
+            nodes.append(helper.make_node("Cast", [stored], [used], used, to=float32))
+            inputs.append(used)
         nodes.append(helper.make_node(operation, inputs, [name], name, **attributes))
 
     for index, (weight, bias, stride, pad) in enumerate(layers):
@@ -149,16 +178,15 @@ def to_onnx(network: MirrorNetwork, *, dense: bool) -> bytes:
         if index < len(layers) - 1:
             add("Relu")
 
-    size, output_shape = ["height", "width"], [1, len(network.signs), "rows", "columns"]
-    if dense:
+    if features:
         add("Concat", axis=1)
         nodes[-1].input.append(last_convolution)
-        size, output_shape = [WINDOW_PIXELS] * 2, [1, len(network.signs) + N_FEATURES]
-    describe, float32 = helper.make_tensor_value_info, onnx.TensorProto.FLOAT
+    size = [pixels] * 2 if dense else ["height", "width"]
+    output_shape = ["n", "values"] + ["rows", "columns"] * (not dense)
     graph = helper.make_graph(
         nodes,
         "skpose",
-        [describe("pixels", float32, [1, 1, *size])],
+        [describe("pixels", float32, ["n", 1, *size])],
         [describe(nodes[-1].output[0], float32, output_shape)],
         constants,
     )

@@ -1,9 +1,9 @@
-"""The training loop that both networks share."""
+"""The training loop that the networks share."""
 
 import logging
 from collections import defaultdict
-from collections.abc import Callable
 from pathlib import Path
+from typing import Protocol
 
 import numpy as np
 import torch
@@ -15,16 +15,26 @@ _LEARNING_RATE = 4e-3
 _WEIGHT_DECAY = 0.05
 _MOMENTUM = 0.95
 _WARMUP_STEPS = 200
-_STEPS_PER_CHECKPOINT = 500
+STEPS_PER_CHECKPOINT = 500
 # The quintic iteration of Muon (Jordan et al., 2024).
 _NEWTON_SCHULZ = (3.4445, -4.775, 2.0315)
 
 Losses = dict[str, Tensor]
 
 
+class Task(Protocol):
+    """What a network is to learn."""
+
+    def start_round(self, network: MirrorNetwork, rng: np.random.Generator) -> None:
+        """Make anew all that lasts between steps, so that a run can resume exactly."""
+
+    def __call__(self, network: MirrorNetwork, rng: np.random.Generator) -> Losses:
+        """Return the losses on a new batch."""
+
+
 def optimize(
     network: MirrorNetwork,
-    losses_of_batch: Callable[[MirrorNetwork, np.random.Generator], Losses],
+    task: Task,
     n_steps: int,
     checkpoint: Path,
     seed: int,
@@ -42,10 +52,14 @@ def optimize(
         network.load_state_dict(weights)
         adam.load_state_dict(adam_state)
     history = defaultdict(list)
-    network.train()
     for step in range(first_step + 1, n_steps + 1):
         rate = _LEARNING_RATE * min(step / _WARMUP_STEPS, 1 - (step - 1) / n_steps)
-        losses = losses_of_batch(network, np.random.default_rng([seed, step]))
+        rng = np.random.default_rng([seed, step])
+        if (step - 1) % STEPS_PER_CHECKPOINT == 0:
+            with torch.no_grad():
+                task.start_round(network.eval(), rng)
+            network.train()
+        losses = task(network, rng)
         network.zero_grad()
         torch.stack(list(losses.values())).sum().backward()
         adam.param_groups[0]["lr"] = rate / 2
@@ -54,7 +68,7 @@ def optimize(
             _muon_step(weight, momentum, rate)
         for name, loss in losses.items():
             history[name].append(loss.item())
-        if step % _STEPS_PER_CHECKPOINT == 0 or step == n_steps:
+        if step % STEPS_PER_CHECKPOINT == 0 or step == n_steps:
             means = {name: f"{np.mean(history.pop(name)):.4f}" for name in losses}
             logging.info("%s, step %d of %d: %s", checkpoint.stem, step, n_steps, means)
             partial = checkpoint.with_suffix(".partial")

@@ -31,15 +31,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
     angles = HeadPoseEstimator().predict(
         [read_bgr(options.data / p.name) for p in photos]
     )
-    labels = [
-        from_rotation(p.rotation(0)) if len(p.taught) else [np.nan] * 3 for p in photos
-    ]
-    errors, is_found = np.abs(angles - labels), np.isfinite(angles[:, 0])
-    gaps = np.full(len(photos), np.nan)
-    for index, photo in enumerate(photos):
-        if len(photo.taught):
-            first, second = from_rotation(photo.answers[0])
-            gaps[index] = np.abs(first - second).mean()
+    labels = np.concatenate([photo.faces for photo in photos])
+    truth = from_rotation(labels["rotation"])
+    errors = np.abs((angles - truth + 180) % 360 - 180)
+    is_found, gaps = np.isfinite(angles[:, 0]), labels["spread"]
     members = {"all": np.ones(len(photos), bool)}
     for column in ("race", "gender", "age"):
         values = [groups[photo.name][column] for photo in photos]
@@ -47,7 +42,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         members |= {name: names == name for name in np.unique(names)}
     print_table(
         "FairFace's validation photos (model-labelled)",
-        ["group", "photos", "found %", "yaw / pitch / roll", "teachers differ by"],
+        ["group", "photos", "found %", "yaw / pitch / roll", "teacher's spread"],
         [
             [
                 name,

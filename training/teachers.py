@@ -1,28 +1,21 @@
-"""The public models that label the training images. None of them is shipped."""
+"""The public models that label the training images. None of them is shipped.
+
+Places are (x, y) from an image's top-left corner, and rotations are skpose's.
+"""
 
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 import onnxruntime
+from scipy.spatial.transform import Rotation
 
-from skpose._networks._pose import nearest_rotations
+from skpose._networks._pose import nearest_rotations, tilt_of
 from skpose._utils._typing import Array
-from skpose._windows._boxes import crop_box
-from skpose.angles import to_rotation
+from skpose._windows import Window, cut, resample
 
-_MIRROR = np.diag([-1.0, 1.0, 1.0])
-
-
-class PoseTeacher(Protocol):
-    """Gives rotations for crops of ``size`` pixels, ``scale`` times a face's side."""
-
-    size: int
-    scale: float
-    drop: float  # how far the crop's centre is below the face's, in sides
-
-    def __call__(self, pixels: Array) -> Array: ...
+MIRROR = np.diag([-1.0, 1.0, 1.0])
 
 
 class YuNet:
@@ -44,43 +37,74 @@ class YuNet:
         return faces / np.append(np.full(14, zoom), 1)
 
 
-class FSANet:
-    """FSA-Net (Yang et al., 2019): the mean of the two files of Omar Hassan's port."""
+class Head(NamedTuple):
+    """What opentrack's network says of a window."""
 
-    size, scale, drop = 64, 1.5, 0.0
+    rotation: Array
+    eyes: Array  # the point between them
+    size: float  # half the head's height
+    window: Window  # the one that the network would rather have seen
+
+
+class Opentrack:
+    """Michael Welter's small pose network, from opentrack."""
+
+    PIXELS = 129
+    # Its window, in multiples of the longer side of its own box.
+    MARGIN = 1.1
 
     def __init__(self, models: Path) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = 1, 3
-        self._models = [
-            onnxruntime.InferenceSession(
-                models / f"fsanet-{kind}-iter-688590.onnx", options
-            )
-            for kind in ("1x1", "var")
-        ]
+        path = models / "opentrack-head-pose-0.4-small-int8.onnx"
+        self._model = onnxruntime.InferenceSession(path, options)
 
-    def angles(self, pixels: Array) -> Array:
-        """Return yaw, pitch and roll in the 300W-LP order."""
-        answers = [
-            [model.run(None, {"input": crop[None]})[0][0] for model in self._models]
-            for crop in pixels
-        ]
-        return np.mean(answers, axis=1)
+    def run(self, pixels: Array) -> list[Array]:
+        """Return the quaternion, the box, and the place and size, for grey 0..255."""
+        scaled = pixels[None, None] * np.float32(1 / 255) - np.float32(0.5)
+        outputs = self._model.run(["quat", "box", "pos_size"], {"x": scaled})
+        return [output[0].astype(np.float64) for output in outputs]
 
-    def __call__(self, pixels: Array) -> Array:
-        return to_rotation(self.angles(pixels), "300w-lp")
-
-
-def teacher_pixels(teacher: PoseTeacher, bgr: Array, box: Array) -> Array:
-    """Return the crop round a YuNet box that a teacher expects, channels first."""
-    side = np.sqrt(box[2] * box[3])
-    center = box[:2] + box[2:4] / 2 + (0, teacher.drop * side)
-    side *= teacher.scale
-    crop = crop_box(bgr, (*(center - side / 2), side, side), (teacher.size,) * 2)
-    return (crop.transpose(2, 0, 1).astype(np.float32) - 127.5) / 128
+    def __call__(self, grey: Array, window: Window, mirror: bool = False) -> Head:
+        """Read an upright window, or its mirror image."""
+        pixels, flip = cut(grey, window, self.PIXELS), -1 if mirror else 1
+        quaternion, box, (x, y, size) = self.run(pixels[:, ::flip])
+        rotation = Rotation.from_quat(quaternion).as_matrix()
+        center, half = np.array(window[:2]), window.side / 2
+        box_center = center + half * (box[:2] + box[2:]) / 2 * (flip, 1)
+        return Head(
+            MIRROR @ rotation @ MIRROR if mirror else rotation,
+            center + half * np.array([flip * x, y]),
+            half * size,
+            Window(*box_center, self.MARGIN * half * max(*(box[2:] - box[:2]), 0.1)),
+        )
 
 
-def ask(teacher: PoseTeacher, pixels: Array) -> Array:
-    """Return the mean of a teacher's rotations for crops and their mirror images."""
-    mirrored = teacher(np.ascontiguousarray(pixels[..., ::-1]))
-    return nearest_rotations(teacher(pixels) + _MIRROR @ mirrored @ _MIRROR)
+class FaceMesh:
+    """MediaPipe's Face Mesh (Kartynnik et al., 2019), for landmarks."""
+
+    _PIXELS, _MARGIN = 192, 1.35
+    # The mesh's points whose means are skpose's five landmarks.
+    _LANDMARKS = np.array([[33, 133], [362, 263], [1, 4], [61, 61], [291, 291]])
+    # Its points at the two cheeks, and at the chin and the forehead.
+    _AXES = np.array([[454, 234], [152, 10]])
+
+    def __init__(self, models: Path) -> None:
+        self._model = cv2.dnn.readNetFromTFLite(str(models / "face_landmark.tflite"))
+        self._outputs = self._model.getUnconnectedOutLayersNames()
+
+    def __call__(self, bgr: Array, head: Head) -> tuple[Array, Array]:
+        """Return five landmarks and a rotation, or NaN if it sees no face."""
+        x, y, side, _ = head.window
+        step, tilt = self._MARGIN * side / self._PIXELS, tilt_of(head.rotation.ravel())
+        pixels = resample(bgr, (x, y), (self._PIXELS,) * 2, (step, step), tilt)
+        self._model.setInput(cv2.dnn.blobFromImage(pixels, 1 / 255, swapRB=True))
+        logit, points = sorted(self._model.forward(self._outputs), key=np.size)
+        if logit.item() < 0:
+            return np.full((5, 2), np.nan), np.full((3, 3), np.nan)
+        turn = Rotation.from_rotvec([0, 0, tilt])
+        points = step * turn.apply(points.reshape(-1, 3) - self._PIXELS / 2)
+        axes = points[self._AXES[:, 0]] - points[self._AXES[:, 1]]
+        axes /= np.linalg.norm(axes, axis=1, keepdims=True)
+        rotation = nearest_rotations(np.vstack([axes, np.cross(*axes)]).T)
+        return points[self._LANDMARKS, :2].mean(axis=1) + np.array([x, y]), rotation

@@ -76,7 +76,10 @@ jobs:
           key: pointing04
       - run: pip install -e ".[test,dask]"
       - run: python -c "import skpose.datasets; skpose.datasets.fetch_pointing04()"
-      - run: pytest --no-skips --ignore tests/test_training.py
+      - run: >-
+          curl -fL --create-dirs --output-dir .data/models -O
+          https://github.com/opencv/opencv_zoo/raw/main/models/face_detection_yunet/face_detection_yunet_2023mar.onnx
+      - run: pytest --no-skips --ignore tests/training
 
   training:
     runs-on: ubuntu-latest
@@ -85,8 +88,9 @@ jobs:
       - uses: actions/setup-python@v7
         with:
           python-version: "3.11"
+      - run: sudo apt-get update && sudo apt-get install -y libegl1 libegl-mesa0 libgl1-mesa-dri libgl1
       - run: pip install -e ".[test,train]"
-      - run: pytest --no-skips tests/test_training.py
+      - run: pytest --no-skips tests/training
 
   docs:
     runs-on: ubuntu-latest

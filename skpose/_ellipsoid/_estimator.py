@@ -22,6 +22,7 @@ from skpose._ellipsoid._sweep import Head, Sweep
 from skpose._finding import check_detector, find_faces
 from skpose._intake import StatelessStep
 from skpose._labels import yaw_column
+from skpose._networks import KeepsNetworks
 from skpose._utils._migration import Migrating
 from skpose._utils._sklearn import HasMethods, Interval, StrOptions
 from skpose._utils._typing import Array, Images
@@ -37,7 +38,7 @@ _WIDTH_ROUND_FACE, _WIDTH_OF_WHOLE = 1.35, 2
 _PROFILE = 0.83
 
 
-class EllipsoidYawEstimator(Migrating, StatelessStep):
+class EllipsoidYawEstimator(KeepsNetworks, Migrating, StatelessStep):
     """Yaw from a single photo, by the ellipsoid paper's method, without training.
 
     The head is mapped onto an ellipsoid and turned from -90 to 90 degrees. Its yaw is
@@ -157,7 +158,8 @@ class EllipsoidYawEstimator(Migrating, StatelessStep):
         self.verbose = verbose
 
     def _set_up(self, images: Images) -> None:
-        check_detector(self.detector)
+        self._keep_networks()
+        check_detector(self.detector, self._networks)
         self.cascade_ = check_cascade(self.cascade)
         if self.angles is not None:
             check_array(self.angles, ensure_2d=False, input_name="angles")
@@ -299,7 +301,7 @@ class EllipsoidYawEstimator(Migrating, StatelessStep):
         """Call ``function(images, faces)``, with None for a profile or for no face."""
         windows: list[Window | None] = [None] * len(images)
         if needs_faces or self.locate == "face":
-            detector = check_detector(self.detector)
+            detector = check_detector(self.detector, self._networks)
             table, faces = find_faces(detector, images, self._map_images, limit=1)
             for index, face in zip(table.image_index, faces, strict=True):
                 if not face.has_pose or abs(face.matrix[0, 2]) < _PROFILE:

@@ -8,12 +8,11 @@ from skpose._finding._any_detector import (
     detect_boxes,
     find_faces,
     is_own_detector,
-    read_boxes,
     read_faces_in,
 )
 from skpose._finding._detector import FaceDetector
 from skpose._finding._pretrained import Pretrained
-from skpose._finding._tables import face_table, one_row_per_image
+from skpose._finding._tables import face_table, landmarks_of, one_row_per_image
 
 __all__ = [
     "FaceDetector",
@@ -23,7 +22,7 @@ __all__ = [
     "face_table",
     "find_faces",
     "is_own_detector",
+    "landmarks_of",
     "one_row_per_image",
-    "read_boxes",
     "read_faces_in",
 ]

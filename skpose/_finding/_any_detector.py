@@ -10,16 +10,20 @@ from sklearn.utils import Bunch
 from skpose._finding._detector import FaceDetector
 from skpose._finding._tables import face_table
 from skpose._intake import are_in_frames, check_boxes_per_image
-from skpose._networks import Face, read_box, shipped_networks
+from skpose._networks import Face, Networks
 from skpose._utils._typing import Array, Images
+from skpose._windows import Lens
+from skpose.camera import Camera
 
 
-def check_detector(detector: Any) -> Any:
-    """Return the detector that a parameter stands for."""
+def check_detector(detector: Any, networks: Networks) -> Any:
+    """Return the detector that a parameter stands for, on its owner's networks."""
     if detector is None:
-        return FaceDetector()
-    if isinstance(detector, FaceDetector):
+        detector = FaceDetector(min_size=networks.min_size)
+    elif isinstance(detector, FaceDetector):
         detector._validate_params()
+    if isinstance(detector, FaceDetector) and detector._networks is not networks:
+        return detector._shallow_copy(_kept_networks=networks)
     return detector
 
 
@@ -28,21 +32,28 @@ def is_own_detector(detector: Any) -> bool:
     return getattr(detector.detect, "__func__", None) is FaceDetector.detect
 
 
-def read_boxes(images: Images, boxes: Sequence[Array]) -> list[list[Face]]:
-    """Read the face in each box of each image."""
-    return [
-        [read_box(shipped_networks(), image, box) for box in own_boxes.tolist()]
-        for image, own_boxes in zip(images, boxes, strict=True)
-    ]
-
-
 def read_faces_in(
-    boxes: list[Array], images: Images, map_images: Callable[..., Any]
+    boxes: list[Array],
+    images: Images,
+    map_images: Callable[..., Any],
+    networks: Networks,
+    camera: Camera | None = None,
 ) -> tuple[Bunch, list[Face]]:
     """Return the columns of ``detect`` for given boxes, and the face read in each."""
-    table, faces = face_table(map_images(read_boxes, images, boxes))
+    read = partial(_read_boxes, networks, camera)
+    table, faces = face_table(map_images(read, images, boxes))
     table.boxes = np.concatenate(boxes)
     return table, faces
+
+
+def _read_boxes(
+    networks: Networks, camera: Camera | None, images: Images, boxes: Sequence[Array]
+) -> list[list[Face]]:
+    lenses = [Lens.of(camera, image) for image in images]
+    return [
+        [networks.reader.read_box(image, box, lens) for box in own_boxes.tolist()]
+        for image, own_boxes, lens in zip(images, boxes, lenses, strict=True)
+    ]
 
 
 def detect_boxes(
@@ -74,13 +85,15 @@ def find_faces(
     images: Images,
     map_images: Callable[..., Any],
     limit: int | None = None,
+    camera: Camera | None = None,
 ) -> tuple[Bunch, list[Face]]:
     """Return the columns of ``detect``, and the faces, with poses if they are ours.
 
     ``detector`` has been through ``check_detector``.
     """
     if is_own_detector(detector):
-        return face_table(map_images(partial(detector._find, limit=limit), images))
+        find = partial(detector._find, limit=limit, camera=camera)
+        return face_table(map_images(find, images))
     boxes, scores = detect_boxes(detector, images, limit)
     table, faces = face_table([list(map(Face.from_box, own)) for own in boxes])
     table.boxes, table.scores = np.concatenate(boxes), scores

@@ -11,24 +11,27 @@ from sklearn.utils import Bunch
 
 from skpose._finding._pretrained import Pretrained
 from skpose._finding._tables import face_table, one_row_per_image
-from skpose._networks import Face, search, shipped_networks
+from skpose._networks import DEFAULT_MIN_SIZE, Face
 from skpose._utils._sklearn import Interval
 from skpose._utils._typing import Array, Images
-from skpose._windows import Window
+from skpose._windows import Lens, Window
+from skpose.camera import Camera
 
 
 class FaceDetector(Pretrained):
     """Find faces in photos, from frontal to profile, with no training.
 
-    A small network proposes places at every scale, and a second one checks each place
-    and corrects its box. Both ship with skpose; :ref:`model_card` says where they fail.
+    A small network proposes places at every scale, a second one checks them, and the
+    pose network has the last word. They ship with skpose; :ref:`model_card` says where
+    they fail. Faces above an eighth of the shorter side are found at any roll.
 
     Parameters
     ----------
-    min_size : float, default=0.08
-        Size of the smallest face to look for, as a share of the image's shorter side.
+    min_size : float, default=0.03
+        Height of the smallest face to look for, as a share of the image's shorter side.
         Ones up to a third smaller may be found too. Halving it makes the search up to
-        four times slower. Faces less than about 14 pixels high are rarely found.
+        four times slower, and adds only smaller faces. Faces less than about 14 pixels
+        high are rarely found.
     threshold : float, default=0.5
         The least score of a face. Raise it for fewer false faces, and lower it to miss
         fewer real ones.
@@ -75,7 +78,7 @@ class FaceDetector(Pretrained):
     def __init__(
         self,
         *,
-        min_size: float = 0.08,
+        min_size: float = DEFAULT_MIN_SIZE,
         threshold: float = 0.5,
         image_shape: Sequence[int] | None = None,
         n_jobs: int | None = None,
@@ -124,9 +127,16 @@ class FaceDetector(Pretrained):
     def _output_names(self) -> tuple[str, ...]:
         return "x", "y", "width", "height"
 
-    def _find(self, images: Images, limit: int | None = None) -> list[list[Face]]:
-        return [list(islice(self._search(image), limit)) for image in images]
+    def _find(
+        self, images: Images, limit: int | None = None, camera: Camera | None = None
+    ) -> list[list[Face]]:
+        return [
+            list(islice(self._search(image, (), Lens.of(camera, image)), limit))
+            for image in images
+        ]
 
-    def _search(self, image: Array, known: Sequence[Window] = ()) -> Iterator[Face]:
-        min_logit = logit(self.threshold)
-        return search(shipped_networks(), image, self.min_size, min_logit, known)
+    def _search(
+        self, image: Array, known: Sequence[Window], lens: Lens | None
+    ) -> Iterator[Face]:
+        min_logit = float(logit(self.threshold))
+        return self._networks.search(image, self.min_size, min_logit, known, lens)

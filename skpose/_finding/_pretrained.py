@@ -1,12 +1,18 @@
 """What the estimators that run the shipped networks share."""
 
 from skpose._intake import StatelessStep
+from skpose._networks import KeepsNetworks
+from skpose._utils._migration import Migrating
+from skpose._utils._typing import Images
 
 
-class Pretrained(StatelessStep):
-    """They have no fitted state at all, so every call reads the current parameters."""
+class Pretrained(KeepsNetworks, Migrating, StatelessStep):
+    """A fit keeps only the networks, so every call reads the current parameters."""
 
     _takes_frames = True
+
+    def _set_up(self, images: Images) -> None:
+        self._keep_networks()
 
     def _remember_params(self) -> None:
         """Keep no copy, so that ``set_params`` acts at once even after ``fit``."""

@@ -22,6 +22,11 @@ def face_table(faces_by_image: Sequence[Sequence[Face]]) -> tuple[Bunch, list[Fa
     return table, faces
 
 
+def landmarks_of(faces: Sequence[Face]) -> Array:
+    """Return the column of landmarks."""
+    return np.reshape([face.landmarks for face in faces], (-1, 5, 2))
+
+
 def one_row_per_image(values: Array, image_index: Array, n_images: int) -> Array:
     """Place the rows of at most one face per image, with NaN for the other images."""
     rows = np.full((n_images, *values.shape[1:]), np.nan)

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from skpose._networks._base import Networks
 from skpose._networks._faces import Face
 from skpose._networks._pose import nearest_rotations
-from skpose._networks._runtime import Networks
 from skpose._utils._typing import Array
 from skpose.angles import from_rotation
 
@@ -15,31 +16,35 @@ WIDEST_BOUNDS = np.array([[-180.0, 180.0], [-90.0, 90.0], [-180.0, 180.0]])
 
 
 def angles_and_bounds(networks: Networks, faces: Sequence[Face]) -> tuple[Array, Array]:
-    """Return the angles ``(k, 3)`` of readings, and their bounds ``(k, 3, 2)``."""
+    """Return the angles ``(k, 3)`` of readings, and their bounds ``(k, 3, 2)``.
+
+    Yaw and roll go round, so their bounds may pass 180 and always enclose the angle.
+    """
     if not faces:
         return np.empty((0, 3)), np.empty((0, 3, 2))
-    matrices = np.array([face.matrix for face in faces])
-    angles = from_rotation(nearest_rotations(matrices))
-    half_widths = expected_errors(faces, angles) * networks.interval_factors
-    bounds = np.empty((len(faces), 3, 2))
-    np.maximum(angles - half_widths, WIDEST_BOUNDS[:, 0], out=bounds[..., 0])
-    np.minimum(angles + half_widths, WIDEST_BOUNDS[:, 1], out=bounds[..., 1])
+    angles = from_rotation(nearest_rotations(np.array([f.rotation for f in faces])))
+    errors = expected_errors(faces, angles, networks.label_errors)
+    half_widths = errors * networks.interval_factors
+    bounds = angles[..., None] + np.minimum(half_widths, 180)[..., None] * (-1, 1)
+    bounds[:, 1] = bounds[:, 1].clip(*WIDEST_BOUNDS[1])
     return angles, bounds
 
 
-def expected_errors(faces: Sequence[Face], angles: Array) -> Array:
-    """Turn the errors about each head's own axes into errors of its angles, in degrees.
+def expected_errors(
+    faces: Sequence[Face], angles: Array, label_errors: ArrayLike
+) -> Array:
+    """Turn radians of error about each head's own axes into degrees of its angles.
 
     These are the rates of the Euler angles for given body rates, with the three axes'
     errors taken as independent.
     """
-    x, y, z = np.exp([face.log_errors for face in faces]).T
+    x, y, z = np.hypot(np.exp([face.log_errors for face in faces]), label_errors).T
     _, pitch, roll = np.radians(angles).T
     cos, sin = np.cos(roll), np.sin(roll)
     yaw_error = np.hypot(sin * x, cos * y) / np.cos(pitch)
-    errors = (
+    rates = (
         yaw_error,
         np.hypot(cos * x, sin * y),
         np.hypot(z, np.sin(pitch) * yaw_error),
     )
-    return np.degrees(errors).T
+    return np.degrees(rates).T

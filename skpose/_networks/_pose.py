@@ -10,14 +10,15 @@ from skpose._utils._typing import Array
 from skpose._windows import Window, cut, standardize
 
 # The network sees this many pixels across this multiple of the face's side.
-WINDOW_PIXELS = 48
-WINDOW_MARGIN = 1.2
+WINDOW_PIXELS = 64
+WINDOW_MARGIN = 1.35
 # Its outputs: the rotation in the window; the shift (right, down) and the log zoom that
-# would centre the face; the logit of a face; the log of the expected error, in
-# radians, about each of the head's own axes.
-MATRIX, CORRECTION, LOGIT, LOG_ERRORS = slice(0, 9), slice(9, 12), 12, slice(13, 16)
+# would centre the head; the logit of a head; the log of the expected error, in radians,
+# about each of the head's own axes; five landmarks, in sides from the window's centre.
+MATRIX, CORRECTION, LOGIT = slice(0, 9), slice(9, 12), 12
+LOG_ERRORS, LANDMARKS = slice(13, 16), slice(16, 26)
 # After them come the values of the last convolution: 128 channels at 2 x 2 places.
-FEATURES, N_FEATURES = slice(16, None), 512
+N_FEATURES = 512
 # Standard deviations from the mean that a photo of a face hardly ever reaches.
 _OUTLIER = 9
 # Resampling leaves a ripple of this share on a constant float32 image.
@@ -41,15 +42,6 @@ def prepare_face(pixels: Array) -> Array:
     return standardize(pixels.clip(*np.percentile(pixels, (1, 99)).tolist())[None])[0]
 
 
-def twist(matrix: Array | list[float]) -> float:
-    """Return the part of a flattened rotation that turns in the image's plane.
-
-    This is the twist of the swing-twist decomposition. Unlike roll, it counts the
-    nodding of a head in profile, which also only turns its picture.
-    """
-    return math.atan2(matrix[3] - matrix[1], matrix[0] + matrix[4])
-
-
 def nearest_rotations(matrices: Array) -> Array:
     """Project 3 x 3 matrices onto the rotations (orthogonal Procrustes)."""
     rotations = np.array(matrices, np.float64, order="C")
@@ -60,3 +52,12 @@ def nearest_rotations(matrices: Array) -> Array:
             left[:, 2] *= -1
         matrix[:] = left @ right
     return rotations
+
+
+def tilt_of(matrix: Array | list[float]) -> float:
+    """Return how far a flattened rotation leans the head's upright axis in the image.
+
+    Unlike roll, this counts the nodding of a head in profile, which also only turns
+    its picture. It is defined from every side but straight above and below.
+    """
+    return math.atan2(-matrix[1], matrix[4])

@@ -1,88 +1,170 @@
-"""Search an image for faces, from the largest to the smallest."""
+"""Search an image for faces, from the largest to the smallest.
+
+The levels of the pyramid depend on the image alone, and each on those before it alone.
+So a smaller ``min_size`` only adds levels at the end, and only adds smaller faces.
+"""
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import count
+from typing import NamedTuple
 
-from skpose._networks._faces import Face, read_face
-from skpose._networks._proposals import (
-    LEVEL_RATIO,
-    level_steps,
-    propose,
-    threshold_offset,
-)
-from skpose._networks._runtime import Networks
-from skpose._utils._typing import Array
-from skpose._windows import Window, smooth_grey
+import cv2
 
+from skpose._networks._checker import check
+from skpose._networks._faces import BOX_SHAPE, Face, is_inside, overlaps
+from skpose._networks._proposals import TAUGHT_SIDES, propose
+from skpose._networks._reader import Reader
+from skpose._networks._runtime import Network
+from skpose._utils._typing import Array, Size
+from skpose._windows import Lens, Window, smooth_grey
+
+DEFAULT_MIN_SIZE = 0.03
+# A default search has this many levels, each twice as fine as the last. In the finest,
+# a face of the default least size has this side in pixels.
+_N_LEVELS, _SMALLEST_SIDE = 5, 14.0
+# The first levels, of faces above an eighth of the shorter side, are also searched for
+# faces that lie down or are upside down.
+_N_TURNED_LEVELS = 3
 # A level gives no face of more of its own pixels than this; a coarser level does.
-_LARGEST_SIDE = 56.0
-# A reading must be this many times as exact as usual to stand. Beside the cost of a
-# search, a second pass on a face is cheap.
-_STRICTNESS = 2.4
-# Faces come in groups, so once one is found, proposals need a logit this much lower.
-_DROP_AFTER_A_FACE = 0.6
+_LARGEST_SIDE = 37.0
+# An image is not enlarged by more than this: the faces would be too few pixels.
+_MAX_ZOOM = 1.35
 # Sizes are rough, so a face of this share of the least size still counts.
 _SIZE_SLACK = 0.65
-# Between these logits a place is read twice: a false face rarely convinces both times.
-_DOUBTFUL = (-2, 3)
-# Windows closer than this, in sides of the larger, show the same face or a part of it.
-_SAME_FACE = 0.45
+# A reading whose nose points further from the camera than this cosine is not a face.
+_AVERTED = -0.5
+# A face that leans by more than this many radians is not upright.
+_UPRIGHT = 1.0
 
 
-def search(
-    networks: Networks,
-    image: Array,
-    min_size: float,
-    min_logit: float = 0.0,
-    known: Sequence[Window] = (),
-) -> Iterator[Face]:
-    """Yield an image's faces, largest first, except those in ``known`` windows.
+class Thresholds(NamedTuple):
+    """Which places go on to the next network, and which are faces in the end."""
 
-    A face is yielded as soon as no finer level could give a larger one. The finer
-    levels cost the most, and a caller that stops early never pays for them.
-    """
-    size = image.shape[0], image.shape[1]
-    steps = level_steps(size, min_size)
-    if not steps:
-        return
-    greys = [smooth_grey(image, steps[-1])]
-    for step in steps[-2::-1]:
-        greys.append(smooth_grey(greys[-1], step * len(greys[-1]) / size[0]))
-    found_windows, not_yet_yielded = list(known), []
-    largest = math.inf
-    for step, grey in zip(steps, reversed(greys), strict=True):
-        least = networks.min_proposal_logit + threshold_offset(size, step)
-        for logit, window in propose(
-            networks.proposals, grey, size, step, least - _DROP_AFTER_A_FACE
+    # The least logit of a proposal.
+    proposal: float
+    # The weights of the three networks' logits in a face's, and what is added to it.
+    weights: Sequence[float]
+    offset: float
+    # What is added too for a face that is not upright, since few are.
+    turned: float
+    # The most that the pose network's logit is hoped to be, or allowed to count.
+    best_pose_logit: float
+
+
+class Level(NamedTuple):
+    """One scale of a search."""
+
+    number: int  # from 0, the coarsest
+    step: float  # image pixels for each of its own
+    largest: float  # the side of the largest face that it may give, in image pixels
+
+
+class Cascade(NamedTuple):
+    """Three networks, each dearer than the last and run on fewer places."""
+
+    proposals: Network
+    checker: Network
+    reader: Reader
+    thresholds: Thresholds
+
+    def search(
+        self,
+        image: Array,
+        min_size: float,
+        min_logit: float,
+        known: Sequence[Window],
+        lens: Lens | None,
+    ) -> Iterator[Face]:
+        """Yield each face as soon as no finer level could give a larger one.
+
+        The finer levels cost the most, and a caller that stops early never pays.
+        """
+        size = image.shape[0], image.shape[1]
+        least, copies = min_size * min(size), shrunk_copies(image)
+        weight, best = self.thresholds.weights[2], self.thresholds.best_pose_logit
+        found = list(known)
+        waiting: list[Face] = []
+        for level in levels(size, min_size):
+            while waiting and waiting[-1].window.side > level.largest:
+                yield waiting.pop()
+            for logit, window in self.candidates(image, copies, level, found):
+                if logit + weight * best <= min_logit:
+                    break
+                if overlaps(window, found):
+                    continue
+                face = self.reader.read(image, window, copies, lens=lens)
+                face = face._replace(logit=logit + weight * min(face.logit, best))
+                if (
+                    face.logit > min_logit
+                    and face.matrix[2, 2] > _AVERTED
+                    and face.window.side <= level.largest
+                    and is_inside(face.window, image)
+                    and not overlaps(face.window, found)
+                ):
+                    found.append(face.window)
+                    if BOX_SHAPE[1] * face.window.side >= _SIZE_SLACK * least:
+                        waiting.append(face)
+            waiting.sort(key=lambda face: face.window.side)
+        yield from reversed(waiting)
+
+    def candidates(
+        self, image: Array, copies: Sequence[Array], level: Level, known: list[Window]
+    ) -> list[tuple[float, Window]]:
+        """Return a level's checked proposals outside ``known`` windows, best first.
+
+        Each has its face's logit, without the pose network's part.
+        """
+        bars, candidates = self.thresholds, []
+        for first, window in self.proposed(image, copies, level):
+            if not overlaps(window, known):
+                second, window = check(self.checker, image, window, copies)
+                logit = bars.weights[0] * first + bars.weights[1] * second + bars.offset
+                is_turned = abs(window.tilt) > _UPRIGHT
+                candidates.append((logit + is_turned * bars.turned, window))
+        return sorted(candidates, reverse=True)
+
+    def proposed(
+        self, image: Array, copies: Sequence[Array], level: Level
+    ) -> Iterator[tuple[float, Window]]:
+        """Yield the logit and the window of each proposal of a level."""
+        height, width = image.shape[:2]
+        source = [image, *(c for c in copies if len(c) * level.step >= height)][-1]
+        # Even sides can be padded equally on both ends, which keeps mirror symmetry.
+        rows, columns = (2 * max(round(n / level.step / 2), 1) for n in (height, width))
+        pixels = cv2.resize(smooth_grey(source, len(source) / rows), (columns, rows))
+        turns = (0, 1, 2, -1) if level.number < _N_TURNED_LEVELS else (0,)
+        for logit, seen in propose(
+            self.proposals, pixels, self.thresholds.proposal, turns
         ):
-            if logit < least and not found_windows:
-                break
-            if overlaps(window, found_windows):
-                continue
-            face = read_face(networks, image, window, greys, _STRICTNESS)
-            if _DOUBTFUL[0] < face.logit - min_logit and face.logit < _DOUBTFUL[1]:
-                again = read_face(networks, image, face.window, greys)
-                face = again._replace(logit=(face.logit + again.logit) / 2)
-            if (
-                face.logit > min_logit
-                and _SIZE_SLACK * min_size * min(size) <= face.window.side <= largest
-                and is_inside(face.window, image)
-                and not overlaps(face.window, found_windows)
-            ):
-                found_windows.append(face.window)
-                not_yet_yielded.append(face)
-        not_yet_yielded.sort(key=lambda face: face.window.side)
-        largest = _LARGEST_SIDE * step / LEVEL_RATIO
-        while not_yet_yielded and not_yet_yielded[-1].window.side > largest:
-            yield not_yet_yielded.pop()
-    yield from reversed(not_yet_yielded)
+            x, y = seen.x * width / columns, seen.y * height / rows
+            yield logit, Window(x, y, seen.side * level.step, seen.tilt)
 
 
-def overlaps(window: Window, others: Sequence[Window]) -> bool:
-    """Tell whether a window shows the same face as one of the others."""
-    return any(window.distance(other) < _SAME_FACE for other in others)
+def levels(size: Size, min_size: float) -> Iterator[Level]:
+    """Yield the levels that may give a face of the least size, coarsest first."""
+    shorter = min(size)
+    for index in count() if shorter >= TAUGHT_SIDES[0] else ():
+        step = _finest_step(size) * 2.0 ** (_N_LEVELS - 1 - index)
+        largest = _LARGEST_SIDE * step if index else math.inf
+        if index >= _N_LEVELS:  # it adds nothing to what a default search looks for
+            largest = min(largest, DEFAULT_MIN_SIZE * shorter / BOX_SHAPE[1])
+        is_too_fine = BOX_SHAPE[1] * largest <= min_size * shorter * (1 + 1e-9)
+        if is_too_fine or (index and step * _MAX_ZOOM < 1):
+            return
+        yield Level(index, step, largest)
 
 
-def is_inside(window: Window, image: Array) -> bool:
-    """Tell whether a window's centre is in the image."""
-    return 0 <= window.x <= image.shape[1] and 0 <= window.y <= image.shape[0]
+def shrunk_copies(image: Array) -> list[Array]:
+    """Return ever smaller grey copies, from which levels and windows are sampled."""
+    step = _finest_step((image.shape[0], image.shape[1]))
+    copies = [smooth_grey(image, step)]
+    for index in range(1, _N_LEVELS):
+        copies.append(
+            smooth_grey(copies[-1], step * 2**index * len(copies[-1]) / len(image))
+        )
+    return copies
+
+
+def _finest_step(size: Size) -> float:
+    return DEFAULT_MIN_SIZE * min(size) / _SMALLEST_SIDE

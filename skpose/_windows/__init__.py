@@ -17,8 +17,11 @@ from skpose._windows._pixels import (
 )
 from skpose._windows._sampling import resample
 from skpose._windows._squares import Window, cut, smooth_grey
+from skpose._windows._views import Lens, View
 
 __all__ = [
+    "Lens",
+    "View",
     "Window",
     "crop_box",
     "crop_each",

@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
+import numpy as np
 
 from skpose._utils._typing import Array
 from skpose._windows._pixels import resize_grey, to_grey
@@ -36,6 +37,11 @@ class Window(NamedTuple):
             self.tilt + turn,
         )
 
+    def to_image(self, points: Array) -> Array:
+        """Return the pixels of points ``(k, 2)`` given in sides from the centre."""
+        cos, sin = self.side * math.cos(self.tilt), self.side * math.sin(self.tilt)
+        return points @ np.array([[cos, sin], [-sin, cos]]) + self[:2]
+
     def rounded(self) -> "Window":
         """Drop the rounding noise that the pixels' dtype or a mirror leaves.
 
@@ -62,25 +68,57 @@ def cut(
     ``copies`` are results of ``smooth_grey``, ever smaller. The smallest that has
     enough detail is read in place of the image, which saves time.
     """
-    step, (height, width) = margin * window.side / n_pixels, image.shape[:2]
-    for copy in copies:
-        if len(copy) == height or step * len(copy) / height > _MAX_STEP / 2:
-            image = copy
+    step = margin * window.side / n_pixels
     cos, sin = step * math.cos(window.tilt), step * math.sin(window.tilt)
-    half_side = n_pixels / 2 * (abs(cos) + abs(sin)) + step + 1
-    scale_y, scale_x = image.shape[0] / height, image.shape[1] / width
-    top, bottom = _span(scale_y * window.y, scale_y * half_side, image.shape[0])
-    left, right = _span(scale_x * window.x, scale_x * half_side, image.shape[1])
-    source = smooth_grey(image[top:bottom, left:right], scale_y * step)
-    zoom_y, zoom_x = source.shape[0] / (bottom - top), source.shape[1] / (right - left)
-    x, y = zoom_x * (scale_x * window.x - left), zoom_y * (scale_y * window.y - top)
-    steps = step * zoom_x * scale_x, step * zoom_y * scale_y
+    half_side = n_pixels / 2 * (abs(cos) + abs(sin))
+    source, part = smooth_part(image, (window.x, window.y), half_side, step, copies)
+    x, y = part.place(window.x, window.y)
+    steps = step * part.zoom_x * part.scale_x, step * part.zoom_y * part.scale_y
     size = n_pixels, n_pixels
     if sin >= 0:
         return resample(source, (x, y), size, steps, window.tilt)
     # OpenCV rounds places in a way that a mirror changes, so both tilts take one path.
     center = source.shape[1] - x, y
     return cv2.flip(resample(cv2.flip(source, 1), center, size, steps, -window.tilt), 1)
+
+
+class Part(NamedTuple):
+    """Where a part came from: a scaled copy of an image, cropped and then zoomed."""
+
+    scale_x: float
+    scale_y: float
+    left: int
+    top: int
+    zoom_x: float
+    zoom_y: float
+
+    def place(self, x: Any, y: Any) -> tuple[Any, Any]:
+        """Return where places of the image are in the part."""
+        return (
+            self.zoom_x * (self.scale_x * x - self.left),
+            self.zoom_y * (self.scale_y * y - self.top),
+        )
+
+
+def smooth_part(
+    image: Array,
+    center: tuple[float, float],
+    half_side: float,
+    step: float,
+    copies: Sequence[Array],
+) -> tuple[Array, Part]:
+    """Return the square round a centre, ready to be sampled ``step`` pixels apart."""
+    height, width = image.shape[:2]
+    for copy in copies:
+        if len(copy) == height or step * len(copy) / height > _MAX_STEP / 2:
+            image = copy
+    half_side = half_side + step + 1
+    scale_y, scale_x = image.shape[0] / height, image.shape[1] / width
+    top, bottom = _span(scale_y * center[1], scale_y * half_side, image.shape[0])
+    left, right = _span(scale_x * center[0], scale_x * half_side, image.shape[1])
+    source = smooth_grey(image[top:bottom, left:right], scale_y * step)
+    zoom_y, zoom_x = source.shape[0] / (bottom - top), source.shape[1] / (right - left)
+    return source, Part(scale_x, scale_y, left, top, zoom_x, zoom_y)
 
 
 def smooth_grey(image: Array, step: float) -> Array:

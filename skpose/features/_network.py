@@ -15,12 +15,10 @@ from skpose._labels import ANGLE_NAMES, balanced_sample
 from skpose._networks import (
     N_FEATURES,
     Face,
+    KeepsNetworks,
     framed_window,
     learn_framing,
     nearest_rotations,
-    read_face,
-    search,
-    shipped_networks,
 )
 from skpose._utils._sklearn import StrOptions, check_feature_names_in, fit_context
 from skpose._utils._typing import Array, Images
@@ -35,11 +33,12 @@ _MIN_SIZE = 0.25
 _CENTRED = np.outer([1, 0, 0, 0], np.log([1, 1, 1.5, 1.5]))
 
 
-class NetworkFeatures(TransformerMixin, ImageEstimator):
+class NetworkFeatures(KeepsNetworks, TransformerMixin, ImageEstimator):
     """Features of a face or head crop from the pose network that ships with skpose.
 
     ``fit`` looks at a few crops to learn where their faces lie, so crops may be tight
-    or loose. The network itself is not changed. It learnt from everyday photos; for
+    or loose. The network itself is not changed, and is saved with the step, so later
+    versions of skpose give the same features. It learnt from everyday photos; for
     images unlike those, join it with :class:`HOGFeatures`, as
     :func:`~skpose.pipelines.make_pose_pipeline` does.
 
@@ -120,7 +119,8 @@ class NetworkFeatures(TransformerMixin, ImageEstimator):
         """
         images = self._validate_images(X, reset=True)
         crops = [images[i] for i in balanced_sample(y, len(images), _N_SEARCHED)]
-        faces = self._map_images(_largest_faces, crops)
+        self._keep_networks()
+        faces = self._map_images(self._largest_faces, crops)
         found = [index for index, face in enumerate(faces) if face]
         self.framing_ = learn_framing(
             [faces[index] for index in found], [crops[index] for index in found]
@@ -165,10 +165,13 @@ class NetworkFeatures(TransformerMixin, ImageEstimator):
             return np.array([*ANGLE_NAMES, "doubt"], object)
         return np.array([f"network{index}" for index in range(N_FEATURES)], object)
 
+    def _largest_faces(self, crops: Images) -> list[Face | None]:
+        return [next(self._networks.search(crop, _MIN_SIZE), None) for crop in crops]
+
     def _describe(self, crops: Images, dtype: DTypeLike) -> Array:
         framing = _CENTRED if self.framing_ is None else self.framing_
         faces = [
-            read_face(shipped_networks(), crop, framed_window(framing, crop))
+            self._networks.reader.read(crop, framed_window(framing, crop))
             for crop in crops
         ]
         if self.output == "convolution":
@@ -181,7 +184,3 @@ class NetworkFeatures(TransformerMixin, ImageEstimator):
         tags = super().__sklearn_tags__()
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
-
-
-def _largest_faces(crops: Images) -> list[Face | None]:
-    return [next(search(shipped_networks(), crop, _MIN_SIZE), None) for crop in crops]

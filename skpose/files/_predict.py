@@ -37,7 +37,7 @@ def predict_files(
 
     Files are read as they are needed, so memory does not grow with their number or
     length. A large JPEG is decoded at the smallest size that keeps the detail of the
-    smallest face, which is much faster. Boxes always refer to the full size.
+    smallest face, which is much faster. Boxes and landmarks refer to the full size.
 
     Parameters
     ----------
@@ -45,7 +45,8 @@ def predict_files(
         Photos, videos and folders. A folder is searched recursively, without hidden
         files and files of other types.
     tracker : PoseTracker, default=None
-        Holds the model, the detector and the smoothing. Each file gets a fresh copy.
+        Holds the model, the detector, the camera and the smoothing. Each file gets a
+        fresh copy.
     annotate : path, default=None
         A folder for a copy of each file with the poses drawn on it. No file there is
         replaced: a name that is taken gets ``-2``, ``-3`` and so on.
@@ -145,8 +146,9 @@ def _predict_file(path: Path, template: PoseTracker, stem: Path | None) -> Resul
 
 def _predict_photo(path: Path, tracker: PoseTracker, stem: Path | None) -> Bunch:
     photo, factor = decode(path, tracker._enough_pixels())
-    faces = tracker.update(photo)
+    faces = tracker._update(photo, None, zoom=1 / factor)
     faces.boxes *= factor
+    faces.landmarks *= factor
     if stem:
         photo = photo if factor == 1 else decode(path)[0]
         write_photo(stem, draw_poses(photo, faces), path.suffix)

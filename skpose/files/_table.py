@@ -18,13 +18,16 @@ from skpose.files._inputs import MEDIA_SUFFIXES, Inputs, OnError, find_media
 from skpose.files._predict import predict_paths
 from skpose.video import PoseTracker
 
+_LANDMARKS = ("right_eye", "left_eye", "nose", "right_mouth", "left_mouth")
 _COLUMNS = (
     *("file", "frame", "time", "track", "x", "y", "width", "height", "score"),
     *ANGLE_NAMES,
     *(f"{name}_{end}" for name in ANGLE_NAMES for end in ("low", "high")),
+    *(f"{name}_{axis}" for name in _LANDMARKS for axis in "xy"),
+    *(f"position_{axis}" for axis in "xyz"),
 )
-# Of the box, the score, and the angles with their bounds.
-_DECIMALS = (1,) * 4 + (4,) + (3,) * 9
+# Of the box, the score, the angles with their bounds, landmarks and the position.
+_DECIMALS = (1,) * 4 + (4,) + (3,) * 9 + (1,) * 10 + (4,) * 3
 
 
 def save_poses(
@@ -93,7 +96,11 @@ def _rows(faces: Bunch) -> Iterator[list[Any]]:
     if faces.is_photo and not len(faces.track):
         yield start + [""] * (len(_COLUMNS) - len(start))
     numbers = np.column_stack(
-        [faces.boxes, faces.scores, faces.angles, faces.bounds.reshape(-1, 6)]
+        [
+            *(faces.boxes, faces.scores, faces.angles, faces.bounds.reshape(-1, 6)),
+            faces.landmarks.reshape(-1, 10),
+            faces.get("positions", np.full((len(faces.track), 3), np.nan)),
+        ]
     )
     for track, row in zip(faces.track.tolist(), numbers.tolist(), strict=True):
         yield [*start, track, *map(_format, row, _DECIMALS)]

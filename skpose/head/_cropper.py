@@ -16,7 +16,7 @@ from skpose._ellipsoid import (
 )
 from skpose._finding import check_detector, find_faces, one_row_per_image
 from skpose._intake import StatelessStep, check_size, is_rows, tables_only_for_rows
-from skpose._networks import Face, framed_boxes
+from skpose._networks import Face, KeepsNetworks, framed_boxes
 from skpose._utils._migration import Migrating
 from skpose._utils._sklearn import HasMethods, Interval, StrOptions
 from skpose._utils._typing import Array, Images, Size
@@ -44,7 +44,7 @@ Hulls = list[Array | None]
 
 
 @tables_only_for_rows
-class HeadCropper(Migrating, StatelessStep):
+class HeadCropper(KeepsNetworks, Migrating, StatelessStep):
     """Find the largest face in each frame, and crop its head.
 
     A frame without a face gives a blank crop, all zeros, and :meth:`find_heads` tells
@@ -147,7 +147,8 @@ class HeadCropper(Migrating, StatelessStep):
 
     def _set_up(self, images: Images) -> None:
         self._require_images(images)
-        check_detector(self.detector)
+        self._keep_networks()
+        check_detector(self.detector, self._networks)
         self.crop_shape_ = (*check_size(self.size), *images[0].shape[2:])
 
     def transform(self, X: Any) -> Images:
@@ -205,7 +206,7 @@ class HeadCropper(Migrating, StatelessStep):
         if self.locate == "grabcut":
             hulls = self._map_images(self._central_hulls, images, max_chunk=8)
             return np.array([hull_box(hull) for hull in hulls]), hulls
-        detector = check_detector(self.detector)
+        detector = check_detector(self.detector, self._networks)
         table, faces = find_faces(detector, images, self._map_images, limit=1)
 
         def boxes_around(part: str) -> Array:

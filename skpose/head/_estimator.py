@@ -13,14 +13,16 @@ from skpose._finding import (
     detect_boxes,
     find_faces,
     is_own_detector,
+    landmarks_of,
     one_row_per_image,
     read_faces_in,
 )
 from skpose._intake import check_boxes_per_image
 from skpose._labels import ANGLE_NAMES, angle_columns, only_angles
-from skpose._networks import WIDEST_BOUNDS, angles_and_bounds, shipped_networks
+from skpose._networks import WIDEST_BOUNDS, Face, angles_and_bounds
 from skpose._utils._sklearn import HasMethods
 from skpose._utils._typing import Array, Images
+from skpose.camera import Camera
 from skpose.metrics import mean_angle_error
 
 
@@ -35,6 +37,9 @@ class HeadPoseEstimator(Pretrained):
     detector : object, default=None
         What finds the faces: any object with a ``detect`` like that of
         :class:`FaceDetector`. None is ``FaceDetector()``.
+    camera : :class:`~skpose.camera.Camera`, default=None
+        With one, angles are about the camera's axes, and :meth:`predict_faces` adds
+        positions. With None, they are about the line from the camera to each head.
     image_shape : tuple of int, default=None
         Shape of one image, needed only when ``X`` holds flattened rows.
     n_jobs : int, default=None
@@ -72,6 +77,7 @@ class HeadPoseEstimator(Pretrained):
     _parameter_constraints = {
         **Pretrained._parameter_constraints,
         "detector": [HasMethods("detect"), None],
+        "camera": [Camera, None],
     }
     _angle_names = ANGLE_NAMES
 
@@ -79,11 +85,13 @@ class HeadPoseEstimator(Pretrained):
         self,
         *,
         detector: Any = None,
+        camera: Camera | None = None,
         image_shape: Sequence[int] | None = None,
         n_jobs: int | None = None,
         verbose: int = 0,
     ) -> None:
         self.detector = detector
+        self.camera = camera
         self.image_shape = image_shape
         self.n_jobs = n_jobs
         self.verbose = verbose
@@ -138,9 +146,10 @@ class HeadPoseEstimator(Pretrained):
             Images in any form that :ref:`conventions` lists.
         boxes : sequence of array-likes of shape (n_boxes, 4), default=None
             For each image, any number of boxes ``(x, y, width, height)`` to use instead
-            of a search. They may be loose or tight. Each gives one row, in the order
-            given. One that shows no face gets a low score and the widest intervals.
-            A row of NaN, as from ``FaceDetector.transform``, is no box.
+            of a search. They may be loose or tight, and the head may face away. Each
+            gives one row, in the order given. One that shows no head gets a low score
+            and the widest intervals. A row of NaN, as from ``FaceDetector.transform``,
+            is no box.
         box_format : {"xywh", "xyxy"}, default="xywh"
             "xyxy" takes ``boxes`` as corners, ``(left, top, right, bottom)``. Those
             that come back are always ``(x, y, width, height)``.
@@ -150,7 +159,11 @@ class HeadPoseEstimator(Pretrained):
         faces : :class:`~sklearn.utils.Bunch`
             Columns with one row for each face, by image and then largest first:
             ``image_index``, ``boxes``, ``scores``, ``angles`` of shape (n_faces, 3)
-            and their 90 % ``bounds`` of shape (n_faces, 3, 2).
+            and their 90 % ``bounds`` of shape (n_faces, 3, 2). ``landmarks``, of shape
+            (n_faces, 5, 2), are the (x, y) of the person's right and left eye, the
+            nose's tip, and the mouth's right and left corner, whether seen or hidden.
+            With a ``camera``, ``positions`` of shape (n_faces, 3) are the metres from
+            it to the point between the eyes: right, down and away.
         """
         images = self._check(X)
         if boxes is None:
@@ -185,16 +198,24 @@ class HeadPoseEstimator(Pretrained):
         return ANGLE_NAMES
 
     def _find(self, images: Images, limit: int | None = None) -> Bunch:
-        detector = check_detector(self.detector)
+        detector = check_detector(self.detector, self._networks)
         if not is_own_detector(detector):
             boxes, scores = detect_boxes(detector, images, limit)
             return Bunch(**{**self._read(images, boxes), "scores": scores})
-        table, faces = find_faces(detector, images, self._map_images, limit)
-        table.angles, table.bounds = angles_and_bounds(shipped_networks(), faces)
-        return table
+        found = find_faces(detector, images, self._map_images, limit, self.camera)
+        return self._with_poses(*found)
 
     def _read(self, images: Images, boxes: list[Array]) -> Bunch:
-        table, faces = read_faces_in(boxes, images, self._map_images)
-        table.angles, table.bounds = angles_and_bounds(shipped_networks(), faces)
+        table, faces = read_faces_in(
+            boxes, images, self._map_images, self._networks, self.camera
+        )
+        table = self._with_poses(table, faces)
         table.bounds[[face.logit <= 0 for face in faces]] = WIDEST_BOUNDS
+        return table
+
+    def _with_poses(self, table: Bunch, faces: list[Face]) -> Bunch:
+        table.angles, table.bounds = angles_and_bounds(self._networks, faces)
+        table.landmarks = landmarks_of(faces)
+        if self.camera is not None:
+            table.positions = self._networks.positions(faces)
         return table

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from skpose._finding import check_detector, is_own_detector
 from skpose._intake import ImageEstimator, check_size
 from skpose._labels import predicted_names
-from skpose._networks import Face, framed_boxes
+from skpose._networks import Face, KeepsNetworks, framed_boxes, shipped_networks
 from skpose._utils._typing import Array, Size
 from skpose._windows import crop_box, fit_boxes
 from skpose.head._cropper import HeadCropper
@@ -45,9 +45,20 @@ class OwnModel:
                 'The model crops with locate="grabcut", which finds only one head in '
                 "the middle of a frame. Call its predict, or train it without that."
             )
-        self.detector = check_detector(self._cropper and self._cropper.detector)
         self._model, self._crop_scale = model, crop_scale
         parts = list(_parts(model))
+        #: Those that the model was fitted with: its framing holds for their faces.
+        self.networks = next(
+            (
+                p._networks
+                for p in (self._cropper, *parts)
+                if isinstance(p, KeepsNetworks)
+            ),
+            shipped_networks(),
+        )
+        self.detector = check_detector(
+            self._cropper and self._cropper.detector, self.networks
+        )
         framings = (getattr(part, "framing_", None) for part in parts)
         self._framing = next((own for own in framings if own is not None), None)
         #: Which of yaw, pitch and roll each column is, if the model was given names.

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils import Bunch, gen_batches
 
-from skpose._finding import find_faces, is_own_detector, read_faces_in
+from skpose._finding import find_faces, is_own_detector, landmarks_of, read_faces_in
 from skpose._intake import check_boxes_per_image, check_images, clip_frames, map_images
 from skpose._networks import Face
 from skpose._utils._typing import Array
@@ -52,7 +52,8 @@ def predict_faces(
     faces : :class:`~sklearn.utils.Bunch`
         The columns of :meth:`HeadPoseEstimator.predict_faces`. ``angles``, of shape
         (n_faces, n_angles), has the columns that the model was trained on. ``bounds``
-        is NaN if the model gives no intervals.
+        is NaN if the model gives no intervals. ``landmarks`` are the pose network's,
+        and NaN for the faces that a detector of your own finds.
 
     Examples
     --------
@@ -72,7 +73,9 @@ def predict_faces(
         table, faces = find_faces(own.detector, images, map_frames)
     else:
         boxes = check_boxes_per_image(boxes, images, box_format)
-        table, faces = read_faces_in(boxes, images, map_frames)
+        table, faces = read_faces_in(boxes, images, map_frames, own.networks)
+    table.landmarks = landmarks_of(faces)
+    if boxes is not None:
         is_read = is_own_detector(own.detector)
         faces = [
             face if is_read and face.logit > 0 else Face.from_box(box)

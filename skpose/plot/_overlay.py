@@ -13,6 +13,8 @@ from skpose.angles import to_rotation
 # Along the head's x, y and z: to the side, up and along the nose, in face heights.
 _AXIS_LENGTHS = (0.4, -0.4, -0.7)
 _AXIS_COLORS = ((230, 50, 50), (50, 200, 50), (0, 190, 255))
+# Landmarks are drawn until a head is turned about this many radians past profile.
+_PAST_PROFILE = 0.2
 # Okabe and Ito's colours, which colour-blind people can tell apart.
 _TRACK_COLORS = (
     (240, 228, 66),
@@ -27,9 +29,10 @@ _TRACK_COLORS = (
 def draw_poses(
     frame: Any, faces: Mapping[str, Any], *, image_index: int | None = None
 ) -> Array:
-    """Draw boxes, axes and track numbers on a copy of a frame. Needs no matplotlib.
+    """Draw boxes, axes, landmarks and track numbers on a copy of a frame.
 
-    The axes are red sideways, green up and blue along the nose.
+    The axes are red sideways, green up and blue along the nose. Landmarks are white
+    dots, left out where the head faces away. This needs no matplotlib.
 
     Parameters
     ----------
@@ -37,7 +40,7 @@ def draw_poses(
         One RGB or grey image. Unless it is uint8, its range is stretched to 0..255.
     faces : :class:`~sklearn.utils.Bunch` or dict
         What ``predict_faces``, ``detect`` or ``PoseTracker.update`` returned:
-        ``boxes``, and optionally ``angles`` and ``track``.
+        ``boxes``, and optionally ``angles``, ``landmarks`` and ``track``.
     image_index : int, default=None
         Which image ``frame`` is, if ``faces`` covers several.
 
@@ -68,6 +71,8 @@ def draw_poses(
         thickness = max(round(box[3] / 70), 1)
         track = int(faces["track"][row]) if "track" in faces else None
         _draw_box(picture, box, track, thickness)
+        if "landmarks" in faces:
+            _draw_landmarks(picture, np.asarray(faces["landmarks"][row]), thickness)
         if "angles" in faces:
             _draw_axes(picture, box, np.ravel(faces["angles"][row]), thickness)
     return picture
@@ -94,6 +99,15 @@ def _draw_box(picture: Array, box: Array, track: int | None, thickness: int) -> 
         )
         place = left + 2, top - 2
         cv2.putText(picture, str(track), place, *font, 0, thickness, cv2.LINE_AA)
+
+
+def _draw_landmarks(picture: Array, landmarks: Array, thickness: int) -> None:
+    right_eye, left_eye, _, right_mouth, left_mouth = landmarks
+    across, down = left_eye - right_eye, (right_mouth + left_mouth) / 2 - right_eye
+    # From behind, the eyes have changed sides. NaN fails the comparison too.
+    if across[0] * down[1] - across[1] * down[0] > -_PAST_PROFILE * (down @ down):
+        for point in landmarks:
+            cv2.circle(picture, _point(point), thickness, (255,) * 3, -1, cv2.LINE_AA)
 
 
 def _draw_axes(picture: Array, box: Array, angles: Array, thickness: int) -> None:

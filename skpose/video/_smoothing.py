@@ -1,4 +1,4 @@
-"""The one-euro filter (Casiez, Roussel and Vogel, 2012), on rotation matrices."""
+"""The one-euro filter (Casiez, Roussel and Vogel, 2012), on rotations and positions."""
 
 import math
 
@@ -12,6 +12,9 @@ _MIN_CUTOFF = 0.4
 _CUTOFF_SLOPE = 0.15
 # The cutoff in hertz with which the speed itself is smoothed.
 _SPEED_CUTOFF = 1.5
+# A move by this share of a head's distance counts as a turn by one radian. The two are
+# then about equally noisy.
+_MOVE_PER_RADIAN = 0.35
 
 
 class OneEuroFilter:
@@ -21,21 +24,44 @@ class OneEuroFilter:
     mean. It has no trouble where an angle wraps round or is ill defined.
     """
 
-    def __init__(self, matrix: Array) -> None:
-        self.matrix = self._previous = matrix
-        self._velocity = np.zeros((3, 3))
+    def __init__(self, value: Array) -> None:
+        self.value = self._previous = value
+        self._velocity = np.zeros(value.shape)
 
-    def update(self, matrix: Array, elapsed: float) -> float:
+    def update(self, value: Array, elapsed: float) -> float:
         """Take in a reading, and return the weight that it was given."""
         if not elapsed:
             return 0.0
-        velocity = (matrix - self._previous) / elapsed
+        velocity = (value - self._previous) / elapsed
         self._velocity += weight(_SPEED_CUTOFF, elapsed) * (velocity - self._velocity)
         speed = math.degrees(math.sqrt(np.vdot(self._velocity, self._velocity) / 2))
         share = weight(_MIN_CUTOFF + _CUTOFF_SLOPE * speed, elapsed)
-        self.matrix = self.matrix + share * (matrix - self.matrix)
-        self._previous = matrix
+        self.value = self.value + share * (value - self.value)
+        self._previous = value
         return share
+
+
+class PositionFilter:
+    """Smooths a head's direction and the log of its distance, so near and far alike."""
+
+    def __init__(self) -> None:
+        self._filter: OneEuroFilter | None = None
+        self._time = 0.0
+
+    def update(self, position: Array, time: float) -> Array:
+        """Take in a position, and return the smoothed one."""
+        distance = math.hypot(*position)
+        value = np.append(position / distance, math.log(distance)) / _MOVE_PER_RADIAN
+        if self._filter is None:
+            self._filter = OneEuroFilter(value)
+        else:
+            self._filter.update(value, time - self._time)
+        self._time, smooth = time, self._filter.value
+        return (
+            math.exp(_MOVE_PER_RADIAN * smooth[3])
+            * smooth[:3]
+            / math.hypot(*smooth[:3])
+        )
 
 
 def weight(cutoff: float, elapsed: float) -> float:

@@ -13,20 +13,22 @@ from skpose._finding import (
     detect_boxes,
     face_table,
     is_own_detector,
-    read_boxes,
+    landmarks_of,
 )
 from skpose._intake import check_images, clip_frames
 from skpose._labels import ANGLE_NAMES
 from skpose._networks import (
     Face,
+    KeepsNetworks,
     angles_and_bounds,
     is_inside,
     overlaps,
-    read_face,
     shipped_networks,
 )
 from skpose._utils._sklearn import HasMethods, Interval, validate_params
 from skpose._utils._typing import Array
+from skpose._windows import Lens
+from skpose.camera import Camera
 from skpose.head import FaceDetector, HeadPoseEstimator
 from skpose.head._own_model import OwnModel
 from skpose.video._tracks import Track, match, thumbnail_of
@@ -59,8 +61,11 @@ class PoseTracker:
         :class:`~skpose.head.FaceDetector`. None is the detector that ``model`` was
         trained with, or else ``FaceDetector()``. Only faces that the pose network can
         see are followed.
+    camera : :class:`~skpose.camera.Camera`, default=None
+        With one, each face also gets a position, and its angles are about the camera's
+        axes. Those of your own ``model`` keep the meaning of its labels.
     smooth : bool, default=True
-        Smooth the angles with a one-euro filter.
+        Smooth the angles and positions with a one-euro filter.
     search_interval : float, default=0.45
         The most seconds between searches for newcomers. 0 searches every frame.
     max_gap : float, default=2.0
@@ -90,6 +95,7 @@ class PoseTracker:
     @validate_params(
         {
             "detector": [HasMethods("detect"), None],
+            "camera": [Camera, None],
             "smooth": ["boolean"],
             "search_interval": [Interval(Real, 0, None, closed="left")],
             "max_gap": [Interval(Real, 0, None, closed="left")],
@@ -103,18 +109,26 @@ class PoseTracker:
         model: Any = None,
         *,
         detector: Any = None,
+        camera: Camera | None = None,
         smooth: bool = True,
         search_interval: float = 0.45,
         max_gap: float = 2.0,
         frame_rate: float = 30.0,
         crop_scale: float | None = None,
     ) -> None:
+        owner = detector if model is None else model
+        self._networks = (
+            owner._networks if isinstance(owner, KeepsNetworks) else shipped_networks()
+        )
         if isinstance(model, HeadPoseEstimator):
-            model, detector = None, model.detector if detector is None else detector
+            detector = model.detector if detector is None else detector
+            model, camera = None, model.camera if camera is None else camera
         self._model = None if model is None else OwnModel(model, crop_scale)
-        if detector is None and self._model is not None:
-            detector = self._model.detector
-        self._detector = check_detector(detector)
+        if self._model is not None:
+            self._networks = self._model.networks
+            detector = self._model.detector if detector is None else detector
+        self._detector = check_detector(detector, self._networks)
+        self.camera = camera
         threshold = self._detector.threshold if is_own_detector(self._detector) else 0.5
         self._min_logit = float(logit(threshold)) - _FOLLOWING_MARGIN
         self.smooth, self.search_interval = smooth, search_interval
@@ -145,7 +159,12 @@ class PoseTracker:
             counts from 0 in order of appearance, and the columns of
             :meth:`~skpose.head.HeadPoseEstimator.predict_faces`.
         """
+        return self._update(frame, time)
+
+    def _update(self, frame: Any, time: float | None, zoom: float = 1.0) -> Bunch:
+        """Take a frame that was shrunk by ``zoom`` after the camera took it."""
         image, time = _check_frame(frame), self._check_time(time)
+        self._lens = Lens.of(self.camera, image, zoom)
         self._advance(image, time)
         seen = [track for track in self._tracks if track.is_seen]
         seen.sort(key=lambda track: -track.face.window.side)
@@ -155,8 +174,16 @@ class PoseTracker:
             table.angles, table.bounds = answers[..., 0], answers[..., 1:]
         else:
             if self.smooth:
-                faces = [t.face._replace(matrix=t.filter.matrix) for t in seen]
-            table.angles, table.bounds = angles_and_bounds(shipped_networks(), faces)
+                faces = [
+                    t.face._replace(matrix=t.filter.value, view=None) for t in seen
+                ]
+            table.angles, table.bounds = angles_and_bounds(self._networks, faces)
+        table.landmarks = landmarks_of(faces)
+        if self.camera is not None:
+            table.positions = self._networks.positions([track.face for track in seen])
+            if self.smooth:
+                for track, position in zip(seen, table.positions, strict=True):
+                    position[:] = track.position_filter.update(position, time)
         table.track = np.array([track.number for track in seen], np.intp)
         return table
 
@@ -206,7 +233,7 @@ class PoseTracker:
         for track in self._tracks:
             if not is_inside(window := track.expected(time), image):
                 continue
-            face = read_face(shipped_networks(), image, window)
+            face = self._networks.reader.read(image, window, lens=self._lens)
             least = self._min_logit + (0 if track.is_seen else _FOLLOWING_MARGIN)
             if face.logit > least and is_inside(face.window, image):
                 readings.append(face)
@@ -215,8 +242,11 @@ class PoseTracker:
     def _search(self, image: Array, known: list[Face]) -> list[Face]:
         """Return the faces of the whole frame that are not known yet."""
         if is_own_detector(self._detector):
-            return list(self._detector._search(image, [face.window for face in known]))
-        (faces,) = read_boxes([image], detect_boxes(self._detector, [image])[0])
+            windows = [face.window for face in known]
+            return list(self._detector._search(image, windows, self._lens))
+        (boxes,), _ = detect_boxes(self._detector, [image])
+        read = self._networks.reader.read_box
+        faces = [read(image, box, self._lens) for box in boxes.tolist()]
         return _distinct([f for f in faces if f.logit > self._min_logit], known)
 
     def _assign(self, image: Array, faces: list[Face], time: float) -> None:

@@ -9,7 +9,7 @@ from scipy.optimize import linear_sum_assignment
 from skpose._networks import Face, is_inside
 from skpose._utils._typing import Array
 from skpose._windows import Window, cut, standardize
-from skpose.video._smoothing import OneEuroFilter, weight
+from skpose.video._smoothing import OneEuroFilter, PositionFilter, weight
 
 # The constants were chosen on composed crossings of FairFace and Pointing'04 heads.
 # Faces are crowded when their centres are closer than this many sides. Then one may
@@ -41,7 +41,8 @@ class Track:
 
     def __init__(self, number: int, face: Face, thumbnail: Array, time: float) -> None:
         self.number, self.face, self.time, self.is_seen = number, face, time, True
-        self.filter = OneEuroFilter(face.matrix)
+        self.filter = OneEuroFilter(face.rotation)
+        self.position_filter = PositionFilter()
         # The last reading's weight in the smoothed pose.
         self.filter_gain = 1.0
         self._window, self._velocity = face.window, 0j
@@ -86,7 +87,8 @@ class Track:
         is_crowded, elapsed = _is_crowded(face.window, others), time - self.time
         cutoff = _CROWDED_CUTOFF if is_crowded else _MEMORY_CUTOFF
         before, now = self._window, face.window
-        zoom, turn = math.log(now.side / before.side), now.tilt - before.tilt
+        zoom = math.log(now.side / before.side)
+        turn = math.remainder(now.tilt - before.tilt, math.tau)
         move = max(now.distance(before), abs(zoom), abs(turn) / 2)
         gain = min(max(move - _LEAST_MOVE, 0) / (_FULL_MOVE - _LEAST_MOVE), 1)
         shape_gain = min(gain, weight(cutoff, elapsed)) if is_crowded else gain
@@ -105,7 +107,7 @@ class Track:
             share = weight(cutoff, time - self._thumbnail_time)
             mean = self._thumbnail + share * (thumbnail - self._thumbnail)
             self._thumbnail, self._thumbnail_time = standardize(mean[None])[0], time
-        self.filter_gain = self.filter.update(face.matrix, elapsed)
+        self.filter_gain = self.filter.update(face.rotation, elapsed)
         self.face, self.time, self.is_seen = face, time, True
 
 

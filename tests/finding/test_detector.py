@@ -1,13 +1,15 @@
 """The shipped detector, and others in its place."""
 
+import cv2
 import numpy as np
 import pytest
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.model_selection import GridSearchCV
 
 from skpose import FaceDetector, HeadPoseEstimator
 from skpose.metrics import make_angle_scorer
 from tests.head.test_estimator import BLANK, FACE, HEADS, PHOTO, group, predict
+from tests.scenes import compose
 
 
 def test_predict_does_not_search_the_fine_levels_after_a_large_face(monkeypatch):
@@ -15,7 +17,7 @@ def test_predict_does_not_search_the_fine_levels_after_a_large_face(monkeypatch)
 
     steps, propose = [], _search.propose
     monkeypatch.setattr(
-        _search, "propose", lambda *a: steps.append(a[3]) or propose(*a)
+        _search, "propose", lambda *a: steps.append(a[1].shape) or propose(*a)
     )
     predict(PHOTO)
     n_for_largest = len(steps)
@@ -29,10 +31,44 @@ def test_min_size_and_threshold():
 
     assert count(group(), min_size=0.3) == 1
     far = np.pad(HEADS.images[0, ::2, ::2], 450, "edge")
-    assert (count(far), count(far, min_size=0.03)) == (0, 1)
+    assert (count(far, min_size=0.1), count(far)) == (0, 1)
     assert count(PHOTO, threshold=1 - 1e-12) == 0
     with pytest.raises(ValueError, match="min_size"):
         HeadPoseEstimator(detector=FaceDetector(min_size=40)).predict([PHOTO])
+
+
+def test_a_class_photo():
+    head = cv2.resize(PHOTO[20:470, 65:465], (240, 270), interpolation=cv2.INTER_AREA)
+    seat = np.pad(head, [(115, 115), (80, 80), (0, 0)], constant_values=140)
+    faces = FaceDetector().detect([np.tile(seat, (6, 10, 1))])
+    seats = (faces.boxes[:, :2] + faces.boxes[:, 2:] / 2) // (400, 500)
+    assert len(seats) == len(np.unique(seats, axis=0)) == 60
+
+
+def test_a_smaller_search_only_adds_smaller_faces():
+    sides = [40, 55, 75, 100, 140, 190, 270, 380, 520]
+    centers = [(60 + 150 * i, 1050) for i in range(6)] + [
+        (200, 700),
+        (600, 700),
+        (1150, 400),
+    ]
+    photo = compose([PHOTO[20:420, 65:465]] * 9, centers, sides, size=(1200, 1500))
+    everything = FaceDetector(min_size=0.01).detect([photo]).boxes
+    assert len(everything) == len(sides)
+    for min_size in (0.02, 0.03, 0.05, 0.08, 0.13, 0.2, 0.5):
+        boxes = FaceDetector(min_size=min_size).detect([photo]).boxes
+        n_large = np.sum(everything[:, 3] >= min_size * 1200)
+        assert len(boxes) >= n_large
+        assert_array_equal(boxes, everything[: len(boxes)])
+
+
+def test_a_mask_a_hat_and_dark_glasses():
+    mask, hat, glasses = (PHOTO.copy() for _ in range(3))
+    cv2.ellipse(mask, ((266, 275), (175, 125), 0), (170, 205, 230), -1)
+    cv2.ellipse(hat, ((262, 105), (330, 130), 0), (200, 180, 120), -1)
+    for x in (222, 304):
+        cv2.ellipse(glasses, ((x, 192), (70, 50), 0), (15, 15, 15), -1)
+    assert_allclose(FaceDetector().transform([mask, hat, glasses]), [FACE] * 3, atol=35)
 
 
 def test_any_detector():

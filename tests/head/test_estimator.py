@@ -9,9 +9,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 
 from skpose import FaceDetector, HeadPoseEstimator
+from skpose.angles import from_rotation, to_rotation
 from skpose.datasets import make_heads
 from skpose.metrics import mean_angle_error, rotation_errors
-from tests.scenes import compose, portrait, rolled
+from tests.scenes import compose, portrait, rendered_turn, rolled
 
 PHOTO = portrait()
 BLANK = np.zeros((200, 300), np.uint8)
@@ -38,6 +39,37 @@ def test_a_real_photo():
     assert faces.scores[0] > 0.9
     assert_allclose(faces.angles, [[0, 0, 0]], atol=10)
     assert (np.diff(np.insert(faces.bounds, 1, faces.angles, axis=2)) > 1).all()
+
+
+def test_landmarks():
+    """Model-labelled by Face Mesh. A mirror swaps the paired ones."""
+    expected = np.array([[222, 191], [304, 188], [266, 236], [230, 276], [302, 274]])
+    estimator = HeadPoseEstimator()
+    plain, mirrored = estimator.predict_faces([PHOTO, PHOTO[:, ::-1]]).landmarks
+    assert_allclose(plain, expected, atol=8)
+    assert_allclose(mirrored[[1, 0, 2, 4, 3]] * (-1, 1) + (512, 0), plain, atol=0.1)
+
+
+@pytest.mark.parametrize("degrees", [60, 90, 135, 180, -90])
+def test_a_large_face_is_found_and_read_at_any_roll(degrees):
+    square = PHOTO[:470, 30:500]
+    turned, estimator = rolled(square, degrees), HeadPoseEstimator()
+    expected = from_rotation(
+        to_rotation([0, 0, degrees]) @ to_rotation(predict(square))
+    )
+    assert rotation_errors(expected, estimator.predict_faces([turned]).angles) < 5
+    given = estimator.predict_faces([turned], [[[135, 135, 200, 200]]])
+    assert rotation_errors(expected, given.angles) < 5
+
+
+def test_a_head_that_faces_away_is_never_taken_to_face_the_camera():
+    yaws = np.array([130, 150, 165, 180, -170, -140])
+    frames, box = rendered_turn(yaws)
+    estimator = HeadPoseEstimator()
+    faces = estimator.predict_faces(frames, [[box]] * len(frames))
+    assert (abs(faces.angles[:, 0]) > 100).all()
+    assert mean_angle_error(yaws, faces.angles[:, 0]) < 20
+    assert not (abs(estimator.predict(frames)[:, 0]) < 90).any()
 
 
 def test_rendered_heads_in_any_pose():
@@ -127,6 +159,7 @@ def test_no_face_gives_nan_or_no_row():
         "scores": (0,),
         "angles": (0, 3),
         "bounds": (0, 3, 2),
+        "landmarks": (0, 5, 2),
     }
 
 

@@ -1,6 +1,6 @@
 """The geometry round the networks, against analytic cases."""
 
-from importlib.resources import files
+from pathlib import Path
 
 import numpy as np
 from hypothesis import given
@@ -8,25 +8,38 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy.spatial.transform import Rotation
 
+from skpose import _networks
+from skpose._networks import angles_and_bounds, shipped_networks
 from skpose._networks._faces import Face
 from skpose._networks._intervals import expected_errors
-from skpose._networks._pose import nearest_rotations, twist
+from skpose._networks._pose import nearest_rotations, tilt_of
 from skpose._windows._squares import Window
 from skpose.angles import from_rotation, to_rotation
 
 
-def test_the_shipped_files_are_small():
-    weights = files("skpose._networks") / "weights"
-    assert 0 < sum(len(file.read_bytes()) for file in weights.iterdir()) < 3e6
+def test_the_shipped_files_are_small_and_have_their_notice():
+    folder = Path(_networks.__file__).parent
+    assert 1e6 < sum(path.stat().st_size for path in folder.rglob("*.onnx")) < 6e6
+    assert "300W-LP" in (folder / "weights" / "NOTICE").read_text()
 
 
-@given(st.floats(-80, 80), st.floats(-60, 60), st.floats(-90, 90))
-def test_turning_the_picture_adds_to_the_twist(yaw, pitch, turn):
+@given(st.floats(-180, 180), st.floats(-70, 70), st.floats(-90, 90))
+def test_turning_the_picture_adds_to_the_tilt_from_every_side(yaw, pitch, turn):
     head = to_rotation([yaw, pitch])
     turned = to_rotation([0, 0, turn]) @ head
     assert_allclose(
-        twist(turned.ravel()) - twist(head.ravel()), np.radians(turn), atol=1e-9
+        tilt_of(turned.ravel()) - tilt_of(head.ravel()), np.radians(turn), atol=1e-9
     )
+
+
+def test_bounds_enclose_a_yaw_next_to_180():
+    face = Face(
+        Window(0, 0, 1), 0, to_rotation([178, 0, -179]), np.log([0.05] * 3), None
+    )
+    (angles,), (bounds,) = angles_and_bounds(shipped_networks(), [face])
+    assert_allclose(bounds.mean(axis=1), angles, atol=1e-9)
+    assert 180 < bounds[0, 1] < 195
+    assert -195 < bounds[2, 0] < -180
 
 
 def test_the_nearest_rotation_undoes_a_stretch_and_is_never_a_reflection():
@@ -43,5 +56,5 @@ def test_expected_errors_match_a_simulation():
     )
     face = Face(Window(0, 0, 1), 0, np.eye(3), np.log(deviations), None)
     assert_allclose(
-        expected_errors([face], angles)[0], simulated.std(axis=0), rtol=0.03
+        expected_errors([face], angles, 0)[0], simulated.std(axis=0), rtol=0.03
     )

@@ -137,3 +137,12 @@ def test_draw_poses_takes_any_image_and_one_of_a_batch():
     plain, drawn = (plot.draw_poses(frame, faces, image_index=i) for i in (1, 2))
     assert (plain.shape, plain.min(), plain.max()) == ((60, 80, 3), 0, 255)
     assert np.ptp(plain, axis=2).max() == 0 < np.ptp(drawn, axis=2).max()
+
+
+def test_landmarks_are_drawn_unless_the_head_faces_away():
+    frame, box = np.zeros((100, 100), np.uint8), [[5, 5, 90, 90]]
+    front = np.array([[30, 35], [70, 35], [50, 55], [35, 75], [65, 75]])
+    behind = front * (-1, 1) + (100, 0)
+    for landmarks, level in [(front, 255), (behind, 0), (front * np.nan, 0)]:
+        picture = plot.draw_poses(frame, {"boxes": box, "landmarks": [landmarks]})
+        assert (picture[front[:, 1], front[:, 0]] == level).all()

@@ -13,8 +13,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone, is_classifier
 from sklearn.exceptions import InconsistentVersionWarning
 
+from skpose import Camera
 from skpose.head import EllipsoidYawEstimator, predict_faces
 from skpose.metrics import mean_angle_error
+from skpose.video import PoseTracker
 
 pytestmark = pytest.mark.cascade
 
@@ -40,6 +42,21 @@ def test_those_of_the_latest_release_answer_the_same(name):
     # On another processor, rounding may move the window of a face or two.
     answers = answer(name, model, LATEST)
     assert np.isclose(answers, expected, atol=0.05, equal_nan=True).mean() > 0.9
+
+
+def test_they_keep_the_networks_of_their_release_until_they_are_fitted_again():
+    _, model, expected = LATEST["models"]["NetworkFeatures"]
+    crops = LATEST["inputs"]["crops"]
+    twin = pickle.loads(pickle.dumps(model))
+    assert_allclose(twin.transform(crops[:2]), expected, atol=0.05)
+    assert_array_equal(twin.fit_transform(crops), clone(model).fit_transform(crops))
+
+
+def test_they_give_no_positions():
+    frame = LATEST["inputs"]["frames"][0]
+    for name in ("networks", "located"):
+        with pytest.raises(ValueError, match="Fit it again"):
+            PoseTracker(LATEST["models"][name][1], camera=Camera(60)).update(frame)
 
 
 @pytest.mark.parametrize("name", sorted(set(SAVED["models"]) - SEARCHING))

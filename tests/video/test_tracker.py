@@ -7,6 +7,7 @@ from sklearn.dummy import DummyClassifier
 from sklearn.exceptions import NotFittedError
 
 from skpose import (
+    Camera,
     FaceDetector,
     HeadPoseEstimator,
     make_lde_pipeline,
@@ -51,12 +52,14 @@ def assert_one_number_each(numbers):
     assert len({own[0] for own in numbers}) == 3
 
 
-def test_the_first_frame_is_predict_faces():
-    expected = HeadPoseEstimator().predict_faces([STILL])
-    faces = PoseTracker().update(STILL)
+@pytest.mark.parametrize("camera", [None, Camera(80)])
+def test_the_first_frame_is_predict_faces(camera):
+    estimator = HeadPoseEstimator(camera=camera)
+    expected = estimator.predict_faces([STILL])
+    faces = PoseTracker(estimator).update(STILL)
     assert set(faces) == {*expected, "track"}
     for name, column in expected.items():
-        assert_array_equal(faces[name], column)
+        assert_allclose(faces[name], column, rtol=1e-12)
 
 
 @pytest.mark.parametrize(("seed", "rate"), [(0, 30), (1, 30), (2, 12), (3, 12)])
@@ -132,8 +135,35 @@ def test_lag_depends_on_time_and_not_on_frames(rate):
     smoother = OneEuroFilter(to_rotation([0, 0, rolls[0]]))
     for roll in rolls[1:]:
         smoother.update(to_rotation([0, 0, roll]), 1 / rate)
-    lag = rolls[-1] - from_rotation(smoother.matrix)[2] % 360
+    lag = rolls[-1] - from_rotation(smoother.value)[2] % 360
     assert_allclose(lag, 60 / (2 * np.pi * (0.4 + 0.15 * 60)), rtol=0.02)
+
+
+def test_a_head_is_followed_all_the_way_round():
+    yaws = np.arange(0, 361, 4)
+    results = track(scenes.rendered_turn(yaws)[0])
+    assert [faces.track.tolist() for faces in results] == [[0]] * len(yaws)
+    angles, bounds = (
+        np.vstack([f[name] for f in results]) for name in ("angles", "bounds")
+    )
+    assert abs(np.unwrap(angles[:, 0], period=360) - yaws).max() < 35
+    assert_allclose(bounds[:, 0].mean(axis=1), angles[:, 0], atol=1e-9)
+
+
+def test_positions_are_smoothed_and_keep_up():
+    rng, camera = np.random.default_rng(0), Camera(70)
+
+    def positions(frames, smooth):
+        return np.vstack(
+            [f.positions for f in track(frames, camera=camera, smooth=smooth)]
+        )
+
+    still = [scenes.with_noise(STILL, rng, 6) for _ in range(70)]
+    smooth, raw = (positions(still, s)[30:].std(axis=0) for s in (True, False))
+    assert (smooth < 0.6 * raw).all()
+    moving = [scenes.compose([HEAD], [(x, 240)], [160]) for x in range(150, 500, 8)]
+    lag = positions(moving, False) - positions(moving, True)
+    assert 0 < lag[10:, 0].mean() < 0.015
 
 
 def test_a_turning_head_lags_little():

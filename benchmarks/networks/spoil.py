@@ -6,9 +6,6 @@ import cv2
 import numpy as np
 
 from skpose._utils._typing import Array
-from skpose.angles import to_rotation
-from skpose.datasets._drawing import Stage, in_model_axes, point_spacing, shading
-from skpose.datasets._head_model import make_person
 
 Labelled = tuple[Array, Array]
 
@@ -43,15 +40,3 @@ CHANGES = {
     "red channel, for near infrared": lambda rgb, box, rng: (rgb[..., 0], box),
     "negative, for thermal": lambda rgb, box, rng: (255 - rgb, box),
 }
-
-
-def backs_of_heads(n_people: int = 100, canvas: int = 128) -> list[Array]:
-    """Render heads within 30 degrees of facing away."""
-    rng, images = np.random.default_rng(0), []
-    for _ in range(n_people):
-        head, body = make_person(rng, point_spacing(canvas))
-        rotation = in_model_axes(to_rotation(rng.uniform((150, -15), (210, 15))))
-        coverage, normals, colors = Stage(body, canvas).draw(head, rotation)
-        figure = colors.mean(axis=2) * shading(normals, rng)
-        images.append(np.where(coverage, figure, rng.uniform(50, 220)))
-    return images

@@ -1,0 +1,1 @@
+"""The shipped networks beside YuNet and opentrack's network."""
