@@ -23,9 +23,11 @@ from skpose.embedding._samples import Samples, reduce_samples
 
 # With more distinct labels than this, they are taken to be continuous.
 _MAX_CLASSES_PER_SAMPLE = 0.8
+# Rounding in single precision leaves a scatter less asymmetric than this.
+_MAX_ASYMMETRY = 1e-4
 
 COUNT = Interval(Integral, 1, None, closed="left")
-REGULARIZATION = [Interval(Real, 0, None, closed="neither"), StrOptions({"auto"})]
+REGULARIZATION = [Interval(Real, 0, None, closed="left"), StrOptions({"auto"})]
 HEAT_WIDTH = [Interval(Real, 0, None, closed="neither")]
 
 
@@ -49,7 +51,8 @@ class GraphEmbedding(
         Dimension of the embedding. None keeps the rank of the data.
     regularization : float or "auto", default="auto"
         Ridge added to the scatter that is minimised, in units of its mean eigenvalue.
-        "auto" adds 1 if that scatter is singular, and nothing otherwise.
+        "auto" follows the data, and adds more the fewer samples there are per
+        dimension. 0 adds nothing, and refuses a singular scatter.
 
     Attributes
     ----------
@@ -101,13 +104,13 @@ class GraphEmbedding(
         Parameters
         ----------
         samples : :class:`Samples`
-            The training data.
+            The training data, with its rows in the order of ``X``.
 
         Returns
         -------
         between, within : ndarrays of shape (rank, rank)
-            The scatter to maximise and the scatter to minimise. Both are symmetric.
-            :func:`laplacian_scatter` makes one from the weights of a graph.
+            The scatter to maximise and the scatter to minimise. Both must be finite
+            and symmetric. :func:`laplacian_scatter` makes one from a graph's weights.
         """
 
     def _solve(
@@ -186,14 +189,33 @@ class GraphEmbedding(
             )
         return self.n_components
 
-    def _embed(self, samples: Samples, n_components: int) -> Self:
-        between, within = map(np.asarray, self.scatters(samples))
-        if not between.shape == within.shape == (samples.rank, samples.rank):
+    def _check_scatter(self, scatter: ArrayLike, samples: Samples) -> Array:
+        matrix, method = np.asarray(scatter), f"{type(self).__name__}.scatters"
+        if matrix.shape != (samples.rank, samples.rank):
             raise ValueError(
-                f"{type(self).__name__}.scatters must return two matrices of "
-                f"{samples.rank} x {samples.rank}; got {between.shape} and "
-                f"{within.shape}. For a graph's weights W, use laplacian_scatter(X, W)."
+                f"{method} must return two matrices of {samples.rank} x "
+                f"{samples.rank}; got {matrix.shape}. For a graph's weights W, use "
+                "laplacian_scatter(X, W)."
             )
+        matrix = matrix.astype(np.float64, copy=False)
+        if not np.isfinite(matrix).all():
+            raise ValueError(
+                f"{method} returned NaN or infinity. Check its weights, for example "
+                "for a division by a distance of 0."
+            )
+        # A scatter that should be zero is all rounding error, and so not symmetric.
+        size = max(np.abs(matrix).max(), 1e-8 * samples.total_scatter[0])
+        if np.abs(matrix - matrix.T).max() > _MAX_ASYMMETRY * size:
+            raise ValueError(
+                f"{method} returned a matrix that is not symmetric. For a directed "
+                "graph W, use laplacian_scatter(X, W), which averages W and W.T."
+            )
+        return matrix
+
+    def _embed(self, samples: Samples, n_components: int) -> Self:
+        between, within = (
+            self._check_scatter(scatter, samples) for scatter in self.scatters(samples)
+        )
         values, vectors = self._solve(between, within, samples, n_components)
         components = vectors[:, :n_components].T @ samples.axes.T
         largest = np.abs(components).argmax(axis=1, keepdims=True)

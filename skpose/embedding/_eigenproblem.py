@@ -1,37 +1,73 @@
 """Regularise and solve the generalised eigenproblem of two scatter matrices."""
 
 import numpy as np
+from scipy.optimize import brentq
 
 from skpose._utils._linalg import eigh_descending
 from skpose._utils._typing import Array
 from skpose.embedding._samples import Samples
 
-# A scatter is singular if its eigenvalues differ by more than this factor.
-_SINGULAR = 1e-10
-# The ridge that such a scatter gets, in units of its mean eigenvalue.
-_AUTO_RIDGE = 1.0
+# With this many samples per dimension, "auto" trusts the scatter halfway. Chosen on the
+# tables of the benchmark section ``regularization``.
+_SAMPLES_PER_DIMENSION = 2.5
+# Below this share of a scatter's trace, an eigenvalue may be rounding error.
+_ROUNDING = 1e-12
 
 
 def regularize(within: Array, samples: Samples, regularization: float | str) -> Array:
-    """Add a ridge, in units of the mean eigenvalue; "auto" only where it is needed."""
+    """Add a ridge: the one that ``shrinkage_ridge`` finds, or mean eigenvalues."""
+    trace, total = np.trace(within), samples.total_scatter.sum()
+    noise = _ROUNDING * max(trace, total)
     if regularization == "auto":
-        # With N - 1 dimensions a linear map can put the samples anywhere it likes.
-        if samples.rank < len(samples.labels) - 1 and not _is_singular(within, samples):
-            return within
-        regularization = _AUTO_RIDGE
-    trace = max(np.trace(within), 1e-6 * samples.total_scatter.sum())
-    return within + float(regularization) * trace / samples.rank * np.eye(samples.rank)
+        spectrum = np.linalg.eigvalsh(within).clip(0)
+        ridge = shrinkage_ridge(spectrum, len(samples.labels), least=noise)
+    elif regularization == 0:
+        _refuse_singular(within, samples)
+        return within
+    else:
+        ridge = float(regularization) * max(trace, 1e-6 * total) / samples.rank
+    return within + ridge * np.eye(samples.rank)
 
 
-def _is_singular(within: Array, samples: Samples) -> bool:
+def shrinkage_ridge(spectrum: Array, n_samples: int, least: float) -> float:
+    """Solve r = s * geometric mean of (spectrum + r), for s = c d / (N + c d).
+
+    The share s grows with the dimensions d per sample. Unlike the plain mean, the
+    geometric one does not let a feature in large units drown the others. Taken after
+    adding r, it stays positive for a singular scatter.
+    """
+    wanted = np.log1p(n_samples / (_SAMPLES_PER_DIMENSION * len(spectrum)))  # -log s
+
+    def excess(log_ridge: float) -> float:
+        return np.log1p(spectrum / np.exp(log_ridge)).mean() - wanted
+
+    if excess(np.log(least)) <= 0:
+        return least
+    # log(1 + x) < x, so the root lies below this.
+    most = 2 * spectrum.mean() / wanted
+    return np.exp(brentq(excess, np.log(least), np.log(most)))
+
+
+def _refuse_singular(within: Array, samples: Samples) -> None:
+    # On unit axes, a feature in small units does not look like a null direction.
     lengths = np.sqrt(samples.total_scatter)
     spectrum = np.linalg.eigvalsh(within / np.outer(lengths, lengths))
-    return bool(spectrum[0] <= _SINGULAR * max(spectrum[-1], 1))
+    if spectrum[0] <= _ROUNDING * max(spectrum.sum(), 1):
+        raise ValueError(
+            "The scatter to minimise is singular, so regularization=0 has no solution. "
+            'Keep fewer dimensions with a PCA first, or use regularization="auto".'
+        )
 
 
 def whitener(within: Array) -> Array:
     """Return W with ``W.T @ within @ W`` equal to the identity."""
-    return np.linalg.inv(np.linalg.cholesky(within)).T
+    try:
+        return np.linalg.inv(np.linalg.cholesky(within)).T
+    except np.linalg.LinAlgError as error:
+        raise ValueError(
+            "The scatter to minimise is not positive definite. Give its graph no "
+            "negative weights, or raise regularization."
+        ) from error
 
 
 def break_ties(between: Array, samples: Samples) -> Array:

@@ -78,7 +78,8 @@ def laplacian_scatter(X: Array, graph: Any) -> Array:
     X : ndarray of shape (n_samples, n_features)
         The samples.
     graph : ndarray or sparse array of shape (n_samples, n_samples)
-        The symmetric weights W. D is the diagonal matrix of their row sums.
+        The weights W. D is the diagonal matrix of their row sums. A directed graph
+        counts as the mean of itself and its transpose.
 
     Returns
     -------
@@ -92,8 +93,19 @@ def laplacian_scatter(X: Array, graph: Any) -> Array:
     >>> laplacian_scatter(np.array([[0.0], [3.0]]), np.array([[0, 2], [2, 0]]))
     array([[18.]])
     """
-    degrees = np.asarray(graph.sum(axis=1)).reshape(-1, 1)
-    return X.T @ (degrees * X - graph @ X)
+    if graph.shape != (len(X), len(X)):
+        raise ValueError(
+            f"The graph must have a row and a column for each of the {len(X)} samples; "
+            f"got shape {graph.shape}."
+        )
+    degrees = (np.ravel(graph.sum(axis=0)) + np.ravel(graph.sum(axis=1))) / 2
+    if not np.isfinite(degrees).all():
+        raise ValueError(
+            "The graph holds NaN or infinity. Check its weights, for example for a "
+            "division by a distance of 0."
+        )
+    scatter = X.T @ (degrees[:, None] * X - graph @ X)
+    return (scatter + scatter.T) / 2
 
 
 def _candidates(

@@ -15,13 +15,12 @@ class Samples(NamedTuple):
     """The training data as :meth:`GraphEmbedding.scatters` gets it.
 
     It is centred, on its principal axes and without the null space, so distances are
-    those of the input. Rows are sorted by class and then by content, so that nothing
-    downstream, ties included, depends on the order they came in.
+    those of the input. The rows are in the order of ``X``.
     """
 
     #: Of shape (n_samples, rank).
     coordinates: Array
-    #: The labels as they were given to ``fit``, in the order of the coordinates.
+    #: The labels as they were given to ``fit``.
     y: Array
     #: A number for each distinct label, ascending from 0.
     labels: Array
@@ -31,6 +30,23 @@ class Samples(NamedTuple):
     axes: Array
     #: Of shape (n_features,).
     mean: Array
+    #: The row numbers, sorted by class and then by content.
+    order: Array
+
+    def sorted(self) -> "Samples":
+        """Sort the rows, so that not even ties depend on the order they came in.
+
+        Returns
+        -------
+        samples : :class:`Samples`
+            The same samples, by class and then by content.
+        """
+        return self._replace(
+            coordinates=self.coordinates[self.order],
+            y=self.y[self.order],
+            labels=self.labels[self.order],
+            order=np.arange(len(self.order)),
+        )
 
     @property
     def rank(self) -> int:
@@ -44,7 +60,8 @@ class Samples(NamedTuple):
 
 
 def reduce_samples(X: Array, labels: Array, y: Array) -> Samples:
-    """Sort, centre and rotate ``X``, which is float64 and C-contiguous."""
+    """Centre and rotate ``X``, which is float64 and C-contiguous."""
+    # On sorted rows, not even rounding depends on the order they came in.
     order = X.view(f"V{X.strides[0]}").ravel().argsort()
     order = order[labels[order].argsort(kind="stable")]
     centered = X[order]
@@ -70,5 +87,6 @@ def reduce_samples(X: Array, labels: Array, y: Array) -> Samples:
         coordinates, axes = vectors * lengths, centered.T @ (vectors / lengths)
     else:
         coordinates, axes = centered @ vectors, vectors
-    labels = np.unique(labels[order], return_inverse=True)[1]
-    return Samples(coordinates, y[order], labels, scatter, axes, origin + shift)
+    labels = np.unique(labels, return_inverse=True)[1]
+    coordinates = coordinates[order.argsort()]
+    return Samples(coordinates, y, labels, scatter, axes, origin + shift, order)

@@ -38,8 +38,9 @@ class AdaptiveLDE(GraphEmbedding):
         distance over all pairs.
     regularization : float or "auto", default="auto"
         Ridge added to the within-class scatter, in units of its mean eigenvalue.
-        "auto" adds 1 if that scatter is singular, and nothing otherwise. For
-        ``solver="trace_ratio"`` it also raises small eigenvalues to half the mean.
+        "auto" follows the data, and adds more the fewer samples there are per
+        dimension. For ``solver="trace_ratio"`` it also raises small eigenvalues to half
+        the mean. 0 is the paper's problem, and refuses a singular scatter.
     max_components : int, default=None
         Upper bound for ``n_components=None``. Unlike ``n_components``, it may
         exceed the rank.
@@ -58,7 +59,8 @@ class AdaptiveLDE(GraphEmbedding):
 
     Notes
     -----
-    The paper leaves ``t`` open, and needs a PCA first where the scatter is singular.
+    The paper leaves ``t`` open. It has no ridge, and needs a PCA first instead. The
+    trace-ratio solver is an addition.
 
     References
     ----------
@@ -105,7 +107,7 @@ class AdaptiveLDE(GraphEmbedding):
         return super()._count_components(rank)
 
     def scatters(self, samples: Samples) -> tuple[Array, Array]:
-        return adaptive_scatters(samples, self.similarity, self.heat_width)
+        return adaptive_scatters(samples.sorted(), self.similarity, self.heat_width)
 
     def _solve(
         self, between: Array, within: Array, samples: Samples, n_components: int

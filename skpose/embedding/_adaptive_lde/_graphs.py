@@ -74,7 +74,7 @@ SIMILARITIES = {"heat": heat_similarity, "cosine": cosine_similarity}
 def adaptive_scatters(
     samples: Samples, similarity_name: str, heat_width: float
 ) -> tuple[Array, Array]:
-    """Return S_b = X L_b X^T and S_w = X L_w X^T."""
+    """Return S_b = X L_b X^T and S_w = X L_w X^T, for sorted samples."""
     X, labels = samples.coordinates, samples.labels
     dtype = np.float32 if len(X) >= _MIN_SAMPLES_FOR_FLOAT32 else np.float64
     t = heat_width * samples.mean_squared_distance

@@ -66,6 +66,7 @@ class ANMM(GraphEmbedding):
         self.k2 = k2
 
     def scatters(self, samples: Samples) -> tuple[Array, Array]:
+        samples = samples.sorted()
         scatterness = _average_scatter(samples, self.k2, same_class=False)
         compactness = _average_scatter(samples, self.k1, same_class=True)
         return scatterness, compactness

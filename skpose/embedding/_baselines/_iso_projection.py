@@ -31,8 +31,9 @@ class IsoProjection(GraphEmbedding):
         With more samples than this, only the geodesics between this many are kept.
         They still run through all samples.
     regularization : float or "auto", default="auto"
-        Ridge added to the total scatter, in units of its mean eigenvalue. "auto"
-        adds 1 if there are more features than samples, and nothing otherwise.
+        Ridge added to the total scatter, in units of its mean eigenvalue.
+        "auto" follows the data, and adds more the fewer samples there are per
+        dimension. 0 adds nothing, and refuses a singular scatter.
 
     Attributes
     ----------
@@ -48,8 +49,8 @@ class IsoProjection(GraphEmbedding):
     Notes
     -----
     Components are scaled by the root of their eigenvalue, as in classical scaling,
-    so embedded distances are in the units of the geodesics. A component whose
-    eigenvalue is not positive could only add error, and is zero.
+    so embedded distances are in the units of the geodesics; a ridge shortens them.
+    A component whose eigenvalue is not positive could only add error, and is zero.
 
     References
     ----------
@@ -85,6 +86,7 @@ class IsoProjection(GraphEmbedding):
         self.regularization = regularization
 
     def scatters(self, samples: Samples) -> tuple[Array, Array]:
+        samples = samples.sorted()
         n_samples = len(samples.coordinates)
         graph = _connected_graph(samples.coordinates, self.n_neighbors)
         count = min(n_samples, self.n_landmarks)

@@ -28,7 +28,8 @@ class LDE(GraphEmbedding):
         distance over all pairs.
     regularization : float or "auto", default="auto"
         Ridge added to the within-class scatter, in units of its mean eigenvalue.
-        "auto" adds 1 if that scatter is singular, and nothing otherwise.
+        "auto" follows the data, and adds more the fewer samples there are per
+        dimension. 0 adds nothing, and refuses a singular scatter.
 
     Attributes
     ----------
@@ -90,6 +91,7 @@ def lde_scatters(
     samples: Samples, k1: int, k2: int, heat_width: float
 ) -> tuple[Array, Array]:
     """Return the between-class and the within-class scatter."""
+    samples = samples.sorted()
     (between,) = heat_scatters(samples, [k2], heat_width, same_class=False)
     (within,) = heat_scatters(samples, [k1], heat_width, same_class=True)
     return between, within

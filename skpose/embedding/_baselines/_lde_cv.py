@@ -185,7 +185,7 @@ class LDECV(GraphEmbedding):
         grid: dict[str, list[int]],
     ) -> list[float]:
         """Return the score of each candidate, in ``ParameterGrid`` order."""
-        samples = reduce_samples(X[train], labels[train], train)
+        samples = reduce_samples(X[train], labels[train], train).sorted()
         queries = (X[test] - samples.mean) @ samples.axes
         scatters = partial(heat_scatters, samples, heat_width=self.heat_width)
         betweens, nearest = scatters(grid["k2"], same_class=False), []

@@ -22,8 +22,9 @@ class LPP(GraphEmbedding):
         The ``t`` of the heat kernel ``exp(-d^2 / t)``, in multiples of the mean squared
         distance over all pairs.
     regularization : float or "auto", default="auto"
-        Ridge added to the local scatter, in units of its mean eigenvalue. "auto"
-        adds 1 if there are more features than samples or that scatter is singular.
+        Ridge added to the local scatter, in units of its mean eigenvalue.
+        "auto" follows the data, and adds more the fewer samples there are per
+        dimension. 0 adds nothing, and refuses a singular scatter.
 
     Attributes
     ----------
@@ -70,7 +71,7 @@ class LPP(GraphEmbedding):
         self.regularization = regularization
 
     def scatters(self, samples: Samples) -> tuple[Array, Array]:
-        X = samples.coordinates
+        X = samples.sorted().coordinates
         t = self.heat_width * samples.mean_squared_distance
         graph = find_any_neighbors(X, self.n_neighbors).heat_graph(t)
         return X.T @ (graph.sum(axis=1)[:, None] * X), laplacian_scatter(X, graph)
