@@ -8,8 +8,10 @@ import matplotlib
 import pytest
 from hypothesis import settings
 
+from benchmarks.studio import load_qmul
 from skpose.datasets import fetch_pointing04
 
+NOT_DOWNLOADABLE = "This test needs a copy of its data."
 DOCTESTS_WITH_CASCADES = (
     "EllipsoidYawEstimator",
     "CropRefiner",
@@ -47,7 +49,8 @@ def pytest_runtest_makereport(item):
     report = yield
     # Docstring examples that need a user's files are marked as skipped.
     is_doctest = isinstance(item, pytest.DoctestItem)
-    if report.skipped and item.config.getoption("--no-skips") and not is_doctest:
+    is_excused = is_doctest or NOT_DOWNLOADABLE in str(report.longrepr)
+    if report.skipped and item.config.getoption("--no-skips") and not is_excused:
         report.outcome = "failed"
     return report
 
@@ -74,3 +77,12 @@ def pointing():
 def pointing_frames():
     """The whole RGB frames of Pointing'04."""
     return _pointing04(crop=False)
+
+
+@pytest.fixture(scope="session")
+def qmul():
+    """Tight grey crops from a second studio. They cannot be downloaded."""
+    try:
+        return load_qmul()
+    except FileNotFoundError as error:
+        pytest.skip(f"{NOT_DOWNLOADABLE} {error}")

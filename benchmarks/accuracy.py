@@ -1,7 +1,7 @@
 """Every table of the three papers that the data allows, ours beside theirs.
 
-Pointing'04 is downloaded if it is missing. AFLW2000, FacePix and FERET are used if they
-are in $SKPOSE_DATA or ~/skpose_data.
+Pointing'04 is downloaded if it is missing. AFLW2000, FacePix, FERET and QMUL are used
+if they are in $SKPOSE_DATA or ~/skpose_data.
 """
 
 from benchmarks.accuracy_contourlet import contourlet, feret
@@ -11,7 +11,7 @@ from benchmarks.accuracy_ellipsoid import (
     ellipsoid_harder,
     ellipsoid_paper,
 )
-from benchmarks.accuracy_lde import lde, lde_controls, lde_facepix
+from benchmarks.accuracy_lde import lde, lde_controls, lde_facepix, regularization
 from benchmarks.accuracy_overview import overview
 from benchmarks.accuracy_pose import (
     pose,
@@ -35,6 +35,7 @@ if __name__ == "__main__":
             lde,
             lde_controls,
             lde_facepix,
+            regularization,
             contourlet,
             feret,
             ellipsoid,

@@ -1,4 +1,4 @@
-"""The contourlet paper's protocol, on Pointing'04 and on FERET."""
+"""The contourlet paper's protocol, on the studio sets and on FERET."""
 
 from typing import Any
 
@@ -11,6 +11,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 
 from benchmarks.report import print_table
+from benchmarks.studio import studio_sets
 from skpose import (
     ContourletFeatures,
     HOGFeatures,
@@ -19,7 +20,7 @@ from skpose import (
     WaveletFeatures,
     make_contourlet_pipeline,
 )
-from skpose.datasets import fetch_pointing04, load_feret
+from skpose.datasets import load_feret
 
 FERET_POSES = ("pl", "hl", "ql", "fa", "qr", "hr", "pr")
 
@@ -44,6 +45,10 @@ def comparator(*reduction: Any) -> Any:
     return make_pipeline(features, *reduction, KNeighborsClassifier(1))
 
 
+RIVALS = {
+    "make_contourlet_pipeline()": make_contourlet_pipeline(),
+    "the same on HOGFeatures": make_contourlet_pipeline(features=HOGFeatures()),
+}
 MODELS = {
     "paper's settings, k-NN": as_in_the_paper("knn"),
     "paper's settings, minimum distance": as_in_the_paper("centroid"),
@@ -57,29 +62,43 @@ MODELS = {
         features=ContourletFeatures()
     ),
     "energy of wavelet bands, levels (0, 0)": with_levels((0, 0)),
-    "make_contourlet_pipeline()": make_contourlet_pipeline(),
-    "the same on HOGFeatures": make_contourlet_pipeline(features=HOGFeatures()),
+    **RIVALS,
 }
 # Table III has 7, 5 and 4 classes. The paper does not say which four.
 YAWS = [range(-90, 91, 30), (-90, -30, 0, 30, 90), (-90, -30, 30, 90)]
 
 
-def contourlet() -> None:
-    data = fetch_pointing04(n_jobs=-1)
+def rate(model: Any, data: Any, yaws: Any, pitch: float = 0) -> str:
+    kept = (data.angles[:, 1] == pitch) & np.isin(data.angles[:, 0], yaws)
+    X, y, people = data.images[kept], data.angles[kept, 0], data.subjects[kept]
     cv = GroupShuffleSplit(20, train_size=5, random_state=0)
+    rates = 100 * cross_val_score(model, X, y, groups=people, cv=cv, n_jobs=-1)
+    return f"{rates.mean():.1f} ({rates.std():.1f})"
 
-    def rate(model: Any, yaws: Any) -> str:
-        kept = (data.angles[:, 1] == 0) & np.isin(data.angles[:, 0], yaws)
-        X, y, people = data.images[kept], data.target[kept], data.subjects[kept]
-        rates = 100 * cross_val_score(model, X, y, groups=people, cv=cv, n_jobs=-1)
-        return f"{rates.mean():.1f} ({rates.std():.1f})"
 
+def contourlet() -> None:
+    sets = studio_sets()
+    cases = {f"{len(yaws)} classes": (sets["Pointing'04"], yaws) for yaws in YAWS}
+    if "QMUL" in sets:
+        cases["QMUL, 7"] = sets["QMUL"], YAWS[0]
     print_table(
-        "Pointing'04, 5 people train, 10 test: exact %, and its SD over 20 splits.",
-        ["method", *(f"{len(yaws)} classes" for yaws in YAWS)],
+        "Pointing'04 and QMUL, 5 people train: exact %, and its SD over 20 splits.",
+        ["method", *cases],
         [
-            [name, *(rate(model, yaws) for yaws in YAWS)]
+            [name, *(rate(model, *case) for case in cases.values())]
             for name, model in MODELS.items()
+        ],
+    )
+    print_table(
+        "The same with 7 classes, for heads that look down or up.",
+        ["images", *RIVALS],
+        [
+            [
+                f"{name}, pitch {pitch}",
+                *(rate(model, data, YAWS[0], pitch) for model in RIVALS.values()),
+            ]
+            for name, data in sets.items()
+            for pitch in (-30, 30)
         ],
     )
 

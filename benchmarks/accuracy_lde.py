@@ -2,17 +2,27 @@
 
 from collections.abc import Iterator
 from itertools import product
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.base import clone
+from sklearn.datasets import load_breast_cancer, load_digits, load_iris, load_wine
 from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.metrics import pairwise_distances_argmin
-from sklearn.model_selection import GroupShuffleSplit
+from sklearn.model_selection import (
+    GroupShuffleSplit,
+    PredefinedSplit,
+    StratifiedShuffleSplit,
+    cross_val_predict,
+    cross_val_score,
+)
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
 
 from benchmarks.report import pair, print_table
+from benchmarks.studio import studio_sets
 from skpose import (
     ANMM,
     LDE,
@@ -29,10 +39,10 @@ DIMENSIONS = range(10, 91, 10)
 SIZES = (5, 10, 15, 20, 25)
 METHODS = {
     "PCA": [PCA()],
-    "LPP": [LPP(n_neighbors=k) for k in SIZES],
+    "LPP": [LPP(n_neighbors=k, regularization=0) for k in SIZES],
     "ANMM": [ANMM(k1=k, k2=k) for k in SIZES],
-    "LDE": [LDE(k1=k, k2=k) for k in SIZES],
-    "adaptive LDE": [AdaptiveLDE()],
+    "LDE": [LDE(k1=k, k2=k, regularization=0) for k in SIZES],
+    "adaptive LDE": [AdaptiveLDE(regularization=0)],
 }
 TABLE_1 = {
     "PCA": "87.0 / 86.2 / 83.9",
@@ -119,42 +129,72 @@ def lde() -> None:
 
 
 def lde_controls() -> None:
-    data = fetch_pointing04(n_jobs=-1)
-    controls = {
-        "adaptive LDE (the default)": make_lde_pipeline()["embed"],
-        "classic LDE": LDE(25, regularization=0.1),
-        "classic LDE, k2=400": LDE(25, k2=400, regularization=0.1),
-        "shrinkage LDA": LinearDiscriminantAnalysis("eigen", 0.1, n_components=25),
-        "none": "passthrough",
+    pixels, equalised = PixelFeatures(), PixelFeatures(local_contrast=3.0)
+    bare = {"pca": "passthrough", "embed": "passthrough"}
+    controls: dict[str, dict[str, Any]] = {
+        "make_lde_pipeline()": {},
+        'regularization="auto"': {"embed__regularization": "auto"},
+        "regularization=0": {"embed__regularization": 0},
+        "classic LDE": {"embed": LDE(25, regularization=0.1)},
+        "classic LDE, k2=400": {"embed": LDE(25, k2=400, regularization=0.1)},
+        "shrinkage LDA": {
+            "embed": LinearDiscriminantAnalysis("eigen", 0.1, n_components=25)
+        },
+        "nearest neighbour alone": bare,
+        "pixels": {"features": pixels},
+        "pixels, nearest neighbour alone": {"features": pixels, **bare},
+        "equalised pixels": {"features": equalised},
+        "the same, nearest neighbour alone": {"features": equalised, **bare},
     }
-    splitter = GroupShuffleSplit(10, train_size=10, random_state=0)
-    errors = np.empty((len(controls), 10, 2))
-    with TemporaryDirectory() as cache:  # the features and PCA are the same for all
-        for s, (train, test) in enumerate(
-            splitter.split(data.images, None, data.subjects)
-        ):
-            for c, embed in enumerate(controls.values()):
-                model = make_lde_pipeline().set_params(embed=embed, memory=cache)
-                model.fit(data.images[train], data.angles[train])
-                predicted = model.predict(data.images[test])
-                errors[c, s] = mean_angle_error(data.angles[test], predicted)
-    leads = errors - errors[0]
+
+    def error(params: dict[str, Any], data: Any) -> str:
+        model = make_lde_pipeline().set_params(**params)
+        folds = PredefinedSplit(data.subjects % 5)
+        predicted = cross_val_predict(model, data.images, data.angles, cv=folds)
+        return pair(mean_angle_error(data.angles, predicted), 2)
+
+    sets = studio_sets()
     print_table(
-        "make_lde_pipeline() with other embeddings, on the same splits. Nothing is\n"
-        "picked on the test set. SD is the standard deviation over the splits.",
-        ["embedding", "error", "its SD", "more than the default", "its SD"],
+        "make_lde_pipeline() with one part changed, in five folds by person.",
+        ["pipeline", *sets],
         [
-            [
-                name,
-                *(
-                    pair(f(values[c], axis=0), 2)
-                    for values in (errors, leads)
-                    for f in (np.mean, np.std)
-                ),
-            ]
-            for c, name in enumerate(controls)
+            [name, *(error(params, data) for data in sets.values())]
+            for name, params in controls.items()
         ],
     )
+
+
+def regularization() -> None:
+    tables = {
+        "digits": (load_digits, 9, (60, 130, 1000)),
+        "wine": (load_wine, 2, (20, 100)),
+        "breast cancer": (load_breast_cancer, 2, (35, 300)),
+        "iris": (load_iris, 2, (15, 100)),
+    }
+    nearest, ridges, rows = KNeighborsClassifier(1), ("auto", 0.001, 1), []
+    for name, (load, dimension, sizes) in tables.items():
+        X, y = load(return_X_y=True)
+        embeddings = [AdaptiveLDE(dimension, regularization=r) for r in ridges]
+        models = [make_pipeline(own, nearest) for own in (*embeddings, LDE(dimension))]
+        for size in sizes:
+            cv = StratifiedShuffleSplit(10, train_size=size, random_state=0)
+            rates = [cross_val_score(m, X, y, cv=cv).mean() for m in (nearest, *models)]
+            rows.append([name, size, *(f"{100 * rate:.1f}" for rate in rates)])
+    print_table(
+        "Exact % over 10 splits: 1-NN alone, after AdaptiveLDE with each\n"
+        "regularization, and after LDE with its default.",
+        ["table", "samples", "1-NN", *map(str, ridges), "LDE"],
+        rows,
+    )
+    X, y = load_digits(return_X_y=True)
+
+    def curve(model: Any) -> NDArray:
+        fits = ((clone(model).fit(X[:n], y[:n]), n) for n in range(50, 131))
+        return 100 * np.array([fit.score(X[n:], y[n:]) for fit, n in fits])
+
+    for embed in (AdaptiveLDE(9), LDE(9)):
+        lost = (curve(nearest) - curve(make_pipeline(embed, nearest))).max()
+        print(f"On the first 50 to 130 digits, {embed} loses at most {lost:.1f}.\n")
 
 
 def lde_facepix() -> None:
@@ -193,7 +233,9 @@ def lde_facepix() -> None:
     )
 
     def cell(k1: int, k2: int, theirs: float) -> str:
-        rates, *_ = best_on_test([LDE(k1=k1, k2=k2)], splits["raw"][0])
+        rates, *_ = best_on_test(
+            [LDE(k1=k1, k2=k2, regularization=0)], splits["raw"][0]
+        )
         return f"{rates[0]:.1f} ({theirs})"
 
     print_table(

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from skpose.embedding import ANMM, LDE, LDECV, LPP, AdaptiveLDE, IsoProjection
     from skpose.features import (
         ContourletFeatures,
+        GradientFeatures,
         HOGFeatures,
         LoGFeatures,
         NetworkFeatures,
@@ -47,6 +48,7 @@ __all__ = [
     "CropRefiner",
     "EllipsoidYawEstimator",
     "FaceDetector",
+    "GradientFeatures",
     "HOGFeatures",
     "HeadCropper",
     "HeadPoseEstimator",

@@ -2,6 +2,7 @@
 
 from skpose.features._base import ImageFeatures
 from skpose.features._contourlet import ContourletFeatures
+from skpose.features._gradient import GradientFeatures
 from skpose.features._hog import HOGFeatures
 from skpose.features._network import NetworkFeatures
 from skpose.features._pixel import LoGFeatures, PixelFeatures
@@ -9,6 +10,7 @@ from skpose.features._wavelet import WaveletFeatures
 
 __all__ = [
     "ContourletFeatures",
+    "GradientFeatures",
     "HOGFeatures",
     "ImageFeatures",
     "LoGFeatures",

@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import product
 from numbers import Integral, Real
 
 import numpy as np
 
 from skpose._intake import check_size
+from skpose._utils._migration import Migrating
 from skpose._utils._sklearn import Interval, StrOptions
 from skpose._utils._typing import Array, Size
 from skpose._windows import resize
@@ -17,13 +19,14 @@ from skpose.contourlet._sizes import (
     nearest_size,
 )
 from skpose.contourlet._transform import FILTER_CONSTRAINTS, analyze
-from skpose.features._base import ImageFeatures, join_bands, position_names
+from skpose.features._base import join_bands, position_names
+from skpose.features._contexts import ContextFeatures
 
 _PAPER_SIZE, _PAPER_LEVELS = (120, 90), (0, 1)
 _CHUNK_PIXELS = 2**18
 
 
-class ContourletFeatures(ImageFeatures):
+class ContourletFeatures(Migrating, ContextFeatures):
     """Bands of the contourlet transform.
 
     The defaults give the 2760 features of Tofighi, Kalbkhani, Shayesteh and
@@ -53,6 +56,9 @@ class ContourletFeatures(ImageFeatures):
     power : float, default=1.0
         Exponent for magnitudes and energies. 0.5 keeps a few strong edges, such as
         the outline of the hair, from outweighing the face.
+    contexts : sequence of float, default=(1.0,)
+        Shares of the height and width to describe, around the centre. Each is resized
+        to ``size``, and their features are joined.
     center_crop : float, default=1.0
         Share of the height and width that is kept, around the centre.
     normalize : bool, default=True
@@ -92,7 +98,7 @@ class ContourletFeatures(ImageFeatures):
     """
 
     _parameter_constraints = {
-        **ImageFeatures._parameter_constraints,
+        **ContextFeatures._parameter_constraints,
         **FILTER_CONSTRAINTS,
         "levels": ["array-like"],
         "scales": ["array-like", StrOptions({"all", "bands", "auto"})],
@@ -112,6 +118,7 @@ class ContourletFeatures(ImageFeatures):
         output: str = "coefficients",
         pool: Size = (8, 8),
         power: float = 1.0,
+        contexts: Sequence[float] = (1.0,),
         center_crop: float = 1.0,
         normalize: bool = True,
         image_shape: Sequence[int] | None = None,
@@ -126,6 +133,7 @@ class ContourletFeatures(ImageFeatures):
         self.output = output
         self.pool = pool
         self.power = power
+        self.contexts = contexts
         self.center_crop = center_crop
         self.normalize = normalize
         self.image_shape = image_shape
@@ -133,6 +141,7 @@ class ContourletFeatures(ImageFeatures):
         self.verbose = verbose
 
     def _prepare(self) -> None:
+        super()._prepare()
         levels = check_levels(self.levels)
         # Only the default size moves to fit the levels. Any other has to fit as it is.
         if self.size is not None and self.size_ == _PAPER_SIZE:
@@ -174,9 +183,9 @@ class ContourletFeatures(ImageFeatures):
             signed = self.output == "coefficients" or scale == 0
             return band if signed else np.abs(band) ** float(self.power)
         cells = self._output_shape(band.shape[1:])
-        means = np.stack(
-            [resize(image, cells) for image in (band**2 if scale else band)]
-        )
+        # Cells never straddle two images, so the stack shrinks as one tall image.
+        tall = (band**2 if scale else band).reshape(-1, band.shape[2])
+        means = resize(tall, (len(band) * cells[0], cells[1])).reshape(-1, *cells)
         return means ** float(self.power / 2) if scale else means
 
     def _output_shape(self, shape: Size) -> Size:
@@ -186,7 +195,8 @@ class ContourletFeatures(ImageFeatures):
 
     def feature_names(self) -> Iterator[str]:
         shapes = band_shapes(self.size_, self.levels)
-        for scale in self._scales:
+        for context, scale in product(range(len(self.contexts)), self._scales):
+            part = f"context{context}_" if len(self.contexts) > 1 else ""
             for band, shape in enumerate(shapes[scale]):
-                prefix = f"scale{scale}_band{band}"
+                prefix = f"{part}scale{scale}_band{band}"
                 yield from position_names(prefix, self._output_shape(shape))

@@ -5,18 +5,17 @@ from numbers import Integral
 
 import cv2
 import numpy as np
-from numpy.typing import DTypeLike
 
 from skpose._utils._opencv import require_opencv
 from skpose._utils._sklearn import Interval
-from skpose._utils._typing import Array, Images, Size
-from skpose.features._base import ImageFeatures
+from skpose._utils._typing import Array, Size
+from skpose.features._contexts import ContextFeatures
 
 # OpenCV takes 8 bits: this many grey levels make one standard deviation.
 _LEVELS_PER_DEVIATION = 40
 
 
-class HOGFeatures(ImageFeatures):
+class HOGFeatures(ContextFeatures):
     """Histograms of oriented gradients of concentric parts of the image.
 
     Each context is resized to ``size`` and described by OpenCV's HOG, with blocks of
@@ -68,8 +67,7 @@ class HOGFeatures(ImageFeatures):
     """
 
     _parameter_constraints = {
-        **ImageFeatures._parameter_constraints,
-        "contexts": ["array-like"],
+        **ContextFeatures._parameter_constraints,
         "cell": [Interval(Integral, 2, None, closed="left")],
         "n_bins": [Interval(Integral, 2, 180, closed="both")],
         "signed": ["boolean"],
@@ -102,21 +100,12 @@ class HOGFeatures(ImageFeatures):
 
     def _prepare(self) -> None:
         require_opencv("HOGDescriptor")
-        if len(self.contexts) == 0 or not all(
-            0 < share <= 1 for share in self.contexts
-        ):
-            raise ValueError(
-                f"contexts must list shares above 0 and up to 1; got {self.contexts!r}."
-            )
+        super()._prepare()
         if min(self.size_) < 2 * self.cell:
             raise ValueError(
                 f"Images of size {self.size_} do not hold 2x2 cells of {self.cell} "
                 "pixels. Raise size, or lower cell."
             )
-
-    def _describe(self, images: Images, dtype: DTypeLike) -> Array:
-        views = [self._grey(images, dtype, self.center_crop * c) for c in self.contexts]
-        return np.hstack([self.extract(view) for view in views], dtype=dtype)
 
     def extract(self, grey: Array) -> Array:
         n_images, height, width = grey.shape

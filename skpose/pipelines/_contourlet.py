@@ -29,7 +29,7 @@ def make_contourlet_pipeline(
     features: Any = None,
     variance: float = 0.99,
     n_components: int | None = None,
-    shrinkage: float | str | None = 0.3,
+    shrinkage: float | str | None = 0.5,
     classifier: str = "centroid",
     n_neighbors: int = 1,
     image_shape: Sequence[int] | None = None,
@@ -37,19 +37,20 @@ def make_contourlet_pipeline(
 ) -> Pipeline:
     """Make the contourlet paper's method: features, PCA, LDA and a classifier.
 
-    It fits on pose classes. The paper's own settings are
-    ``features=ContourletFeatures(), variance=0.95, n_components=3, shrinkage=None``.
+    It fits on pose classes. The paper's features and its three LDA features are
+    ``features=ContourletFeatures(), n_components=3, shrinkage=None``. It does not say
+    how much its PCA keeps; skpose's tables of it use ``variance=0.95``.
 
     Parameters
     ----------
     features : transformer, default=None
         The first step. None is the pooled energy of 4 coarse and 8 fine directional
-        bands of a 64x64 image.
+        bands, of the image and of its middle, each at 48x48.
     variance : float, default=0.99
         Share of the variance that PCA keeps.
     n_components : int, default=None
         Number of LDA features. None keeps all, at most one fewer than the classes.
-    shrinkage : float, "auto" or None, default=0.3
+    shrinkage : float, "auto" or None, default=0.5
         Shrinkage of LDA's within-class covariance.
     classifier : {"centroid", "knn"}, default="centroid"
         Minimum distance to the class means, or nearest neighbours.
@@ -80,13 +81,14 @@ def make_contourlet_pipeline(
     array([0, 1, 2])
     """
     if features is None:
+        # Chosen, with the shrinkage, on Pointing'04 and QMUL together.
         features = ContourletFeatures(
-            size=(64, 64),
+            size=(48, 48),
             levels=(2, 3),
             scales="bands",
             output="energy",
             power=0.5,
-            center_crop=0.85,
+            contexts=(1.0, 0.65),
         )
     lda = LinearDiscriminantAnalysis(
         "eigen", shrinkage or _NO_SHRINKAGE, n_components=n_components

@@ -8,10 +8,10 @@ from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import Pipeline
 
 from skpose.embedding import AdaptiveLDE
-from skpose.features import PixelFeatures
+from skpose.features import GradientFeatures
 from skpose.pipelines._paper_pipeline import PaperPipeline, configured
 
-# The default dimension of the embedding. More gained nothing on Pointing'04.
+# The default dimension of the embedding. Chosen on Pointing'04 and QMUL together.
 _LDE_COMPONENTS = 25
 
 
@@ -24,16 +24,18 @@ def make_lde_pipeline(
     image_shape: Sequence[int] | None = None,
     n_jobs: int | None = None,
 ) -> Pipeline:
-    """Make the adaptive LDE paper's method: pixels, PCA, embedding, nearest neighbour.
+    """Make the adaptive LDE paper's method: PCA, the embedding and a nearest neighbour.
 
     It fits on angles of shape (n, 2) that lie on a grid, and predicts angles of that
-    grid. The paper's own settings are ``features=PixelFeatures(), variance=0.95,
-    regularization="auto"``.
+    grid. The paper uses raw pixels, 95 % of the variance and no ridge:
+    ``features=PixelFeatures(normalize=False), variance=0.95, regularization=0``. It
+    gives no image size, and picks the dimension on its test set.
 
     Parameters
     ----------
     features : transformer, default=None
-        The first step. None is 32x32 pixels with equalised local contrast.
+        The first step. None is :class:`~skpose.features.GradientFeatures`, which is
+        not in the paper, but far more accurate than pixels.
     variance : float, default=0.99
         Share of the variance that PCA keeps.
     n_components : int, default=None
@@ -68,7 +70,7 @@ def make_lde_pipeline(
     (65, 2)
     """
     if features is None:
-        features = PixelFeatures(local_contrast=3.0)
+        features = GradientFeatures()
     embed = AdaptiveLDE(
         n_components, regularization=regularization, max_components=_LDE_COMPONENTS
     )

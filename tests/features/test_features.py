@@ -7,7 +7,13 @@ from numpy.testing import assert_allclose
 from scipy.ndimage import gaussian_filter, gaussian_laplace
 from sklearn.utils.estimator_checks import check_estimator
 
-from skpose import ContourletFeatures, LoGFeatures, PixelFeatures, WaveletFeatures
+from skpose import (
+    ContourletFeatures,
+    GradientFeatures,
+    LoGFeatures,
+    PixelFeatures,
+    WaveletFeatures,
+)
 from skpose.contourlet import _transform, decompose
 from skpose.features import ImageFeatures
 
@@ -144,3 +150,32 @@ def test_a_feature_step_of_the_user_is_a_whole_estimator():
     pixels = PixelFeatures(size=(4, 3)).fit_transform(IMAGES)
     assert_allclose(step.transform(IMAGES), pixels.reshape(-1, 4, 3).mean(axis=1))
     assert step.get_feature_names_out()[-1] == "columnmeans2"
+
+
+def test_gradients_by_direction():
+    padded = np.pad(IMAGES, [(0, 0), (1, 1), (1, 1)], "edge")
+    down, right = (2 * g[:, 1:-1, 1:-1] for g in np.gradient(padded, axis=(1, 2)))
+    y, x = np.indices((64, 48)) + 0.5
+    expected = np.empty((3, 6, 4, 2))
+    for direction, row, column in np.ndindex(6, 4, 2):
+        away = np.angle((right + 1j * down) / np.exp(1j * direction * np.pi / 3))
+        own = np.hypot(right, down) * (1 - abs(away) / (np.pi / 3)).clip(0)
+        squared = (y / 16 - row - 0.5) ** 2 + (x / 24 - column - 0.5) ** 2
+        blur = np.exp(-squared / (2 * 0.5**2))
+        expected[:, direction, row, column] = (own * blur).sum((1, 2)) / blur.sum()
+    step = GradientFeatures(n_directions=6, pool=(4, 2), **AS_IS)
+    assert_allclose(step.fit_transform(IMAGES), rows(expected**0.5), rtol=1e-6)
+    assert step.get_feature_names_out()[-1] == "direction5_r3_c1"
+
+
+def test_contourlet_contexts_are_joined_central_crops():
+    params = {"size": (32, 32), "levels": (2, 2), "output": "energy"}
+    step = ContourletFeatures(contexts=(1, 0.5), **params)
+    parts = [
+        ContourletFeatures(center_crop=share, **params).fit_transform(IMAGES)
+        for share in (1, 0.5)
+    ]
+    assert_allclose(step.fit_transform(IMAGES), rows(*parts))
+    assert len(set(step.get_feature_names_out())) == rows(*parts).shape[1]
+    with pytest.raises(ValueError, match="contexts must list shares"):
+        ContourletFeatures(contexts=(2,)).fit(IMAGES)

@@ -24,6 +24,7 @@ CASCADE = pytest.mark.cascade
 ESTIMATORS = [
     skpose.PixelFeatures(local_contrast=2),
     skpose.LoGFeatures(),
+    skpose.GradientFeatures(),
     skpose.WaveletFeatures(bilateral=0.5),
     skpose.ContourletFeatures(),
     skpose.AugmentedRegressor(),

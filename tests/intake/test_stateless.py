@@ -37,6 +37,7 @@ STATELESS = pytest.mark.parametrize(
         skpose.PixelFeatures(),
         skpose.PixelFeatures(size=None),
         skpose.LoGFeatures(),
+        skpose.GradientFeatures(),
         skpose.WaveletFeatures(),
         skpose.ContourletFeatures(levels=(2, 3)),
         pytest.param(skpose.HOGFeatures(), marks=CASCADE),

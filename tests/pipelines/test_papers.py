@@ -8,11 +8,19 @@ from sklearn.model_selection import (
     GridSearchCV,
     GroupKFold,
     GroupShuffleSplit,
+    PredefinedSplit,
+    cross_val_predict,
     cross_val_score,
 )
-from sklearn.neighbors import NeighborhoodComponentsAnalysis
+from sklearn.neighbors import KNeighborsRegressor, NeighborhoodComponentsAnalysis
+from sklearn.pipeline import make_pipeline
 
-from skpose import ContourletFeatures, make_contourlet_pipeline, make_lde_pipeline
+from skpose import (
+    ContourletFeatures,
+    PixelFeatures,
+    make_contourlet_pipeline,
+    make_lde_pipeline,
+)
 from skpose.datasets import make_heads
 from skpose.metrics import exact_rate, make_angle_scorer, mean_angle_error
 
@@ -33,17 +41,31 @@ def test_lde_beats_its_paper_on_unseen_people(pointing):
     assert (exact_rate(truth, predicted) > 0.47).all()
 
 
-def test_contourlets_classify_unseen_people(pointing):
-    yaw, pitch = pointing.angles.T
+def test_lde_beats_plain_pixels_by_a_quarter_on_loosely_aligned_crops(qmul):
+    plain = make_pipeline(PixelFeatures(), KNeighborsRegressor(1))
+    folds = PredefinedSplit(qmul.subjects % 5)
+    ours, theirs = (
+        mean_angle_error(
+            qmul.angles, cross_val_predict(model, qmul.images, qmul.angles, cv=folds)
+        )
+        for model in (make_lde_pipeline(), plain)
+    )
+    assert (ours < 0.75 * theirs).all()
+
+
+@pytest.mark.parametrize(("name", "least"), [("pointing", 0.86), ("qmul", 0.63)])
+def test_contourlets_classify_unseen_people(request, name, least):
+    data = request.getfixturevalue(name)
+    yaw, pitch = data.angles.T
     kept = (pitch == 0) & (yaw % 30 == 0)
     scores = cross_val_score(
         make_contourlet_pipeline(),
-        pointing.images[kept],
-        pointing.target[kept],
-        groups=pointing.subjects[kept],
-        cv=GroupShuffleSplit(5, train_size=5, random_state=0),
+        data.images[kept],
+        yaw[kept],
+        groups=data.subjects[kept],
+        cv=GroupShuffleSplit(10, train_size=5, random_state=0),
     )
-    assert scores.mean() > 0.8
+    assert scores.mean() > least
 
 
 def test_lde_in_a_parallel_grid_search(heads):
@@ -109,7 +131,7 @@ def test_class_numbers_are_scored_by_accuracy(heads):
 def test_the_factories_arguments_are_the_steps_parameters(heads):
     assert make_lde_pipeline(n_components=10).get_params()["embed__n_components"] == 10
     X, y = heads.images, heads.angles[:, 0]
-    changed = make_contourlet_pipeline(shrinkage=None).set_params(lda__shrinkage=0.3)
+    changed = make_contourlet_pipeline(shrinkage=None).set_params(lda__shrinkage=0.5)
     embedded = [
         m[:-1].fit_transform(X, y) for m in (changed, make_contourlet_pipeline())
     ]
