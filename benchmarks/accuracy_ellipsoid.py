@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from benchmarks.hard_cases import make_hard_cases
 from benchmarks.report import print_table
+from benchmarks.studio import qmul_if_present
 from skpose import EllipsoidYawEstimator, FaceDetector
 from skpose._ellipsoid._criteria import CRITERIA
 from skpose.datasets import fetch_pointing04, load_aflw2000, load_facepix, make_heads
@@ -16,7 +17,7 @@ PAPER = {
     "step": 1,
     "locate": "grabcut",
     "grabcut_size": None,
-    "head_width": 160,
+    "head_width": 160,  # the paper gives no size
     "min_neighbors": 1,
 }
 TABLE_2 = {"hye1": "6.96, 63.8 %", "hye2": "7.15, 59.1 %"}
@@ -50,11 +51,26 @@ def level_frames() -> list[tuple[NDArray, NDArray, NDArray]]:
     ]
 
 
-class BoxesAlone(FaceDetector):
-    """Gives the same boxes, but neither the tilt nor which faces are profiles."""
+class BoxesAlone:
+    """Gives skpose's boxes, but neither the tilt nor which faces are profiles.
 
-    def detect(self, X: Any) -> Any:
-        return super().detect(X)
+    It moves and resizes them at random, with an SD of ``noise`` times their size.
+    """
+
+    def __init__(self, noise: float = 0.0) -> None:
+        self.noise = noise
+
+    def detect(self, X: Any) -> dict[str, NDArray]:
+        found = FaceDetector().detect(X)
+        corners, sizes = np.hsplit(found.boxes, 2)
+        draws = np.random.default_rng(0).normal(0, self.noise, found.boxes.shape)
+        moves, growth = np.hsplit(draws * np.tile(sizes, 2), 2)
+        boxes = np.hstack([corners + moves - growth / 2, sizes + growth])
+        return {
+            "image_index": found.image_index,
+            "boxes": boxes,
+            "scores": found.scores,
+        }
 
 
 def answered(estimate: NDArray, truth: NDArray) -> list[str]:
@@ -65,19 +81,27 @@ def answered(estimate: NDArray, truth: NDArray) -> list[str]:
 
 
 def ellipsoid() -> None:
-    settings = {name: {"criterion": name} for name in CRITERIA}
-    settings['weighted, locate="grabcut"'] = {"locate": "grabcut"}
-    settings["weighted, from boxes alone"] = {"detector": BoxesAlone()}
-    rows, series = [], level_frames()
+    settings: dict[str, dict[str, Any]] = {"default": {}}
+    settings |= {name: {"criterion": name} for name in ("hye1", "hye2", "hybrid")}
+    settings['locate="grabcut"'] = {"locate": "grabcut"}
+    settings["from boxes alone"] = {"detector": BoxesAlone()}
+    settings["those moved by 3 %"] = {"detector": BoxesAlone(0.03)}
+    rows, series, qmul = [], level_frames(), qmul_if_present()
     for name, params in settings.items():
         rows.append([name])
         for X, y, _ in series:
             yaw = predict(X, **params)
             rows[-1] += [statistics(yaw, y)[0], snapped(yaw, y)]
+        for data in qmul.values():
+            kept = (np.abs(data.angles) <= (40, 0)).all(axis=1)
+            yaw, y = predict(data.images[kept], **params), data.angles[kept, 0]
+            slope = np.polyfit(y, np.nan_to_num(yaw), 1)[0]
+            rows[-1] += [statistics(yaw, y)[0], f"{slope:.2f}"]
     print_table(
-        "Pointing'04, pitch 0, yaw within 45, NaN as 0: the error, and then error and\n"
-        "exact rate after snapping to the paper's 7 classes.",
-        ["settings", "series 1", "snapped", "series 2", "snapped"],
+        "Pitch 0, yaw within 45, NaN as 0. Pointing'04: the error, and then error and\n"
+        "exact rate after snapping to the paper's 7 classes. QMUL: error and slope.",
+        ["settings", "series 1", "snapped", "series 2", "snapped"]
+        + ["QMUL", "slope"] * len(qmul),
         rows,
     )
 
@@ -131,10 +155,15 @@ def ellipsoid_paper() -> None:
         )
 
     print_table(
-        "Series 1 with the paper's own settings.",
-        ["criterion", "ours", "Table 2"],
+        "Series 1 with the paper's settings, and head_width=160.",
+        ["criterion", "error", "snapped", "Table 2"],
         [
-            [name, snapped(estimate(name), y), TABLE_2.get(name, "n/a")]
+            [
+                name,
+                statistics(estimate(name), y)[0],
+                snapped(estimate(name), y),
+                TABLE_2.get(name, "n/a"),
+            ]
             for name in CRITERIA
         ],
     )

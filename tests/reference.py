@@ -59,6 +59,13 @@ def lde_scatters(X, y, k1, k2, heat_width=1):
     return [laplacian_scatter(X, heat * (mask | mask.T)) for mask in masks]
 
 
+def detections(views, cascade, min_neighbors, **sizes):
+    """Section 3.3: the number of faces in each view, searched by itself."""
+    return np.array(
+        [len(cascade.detectMultiScale(v, 1.1, min_neighbors, **sizes)) for v in views]
+    )
+
+
 def ellipsoid_yaw(frame, cascade):
     """The ellipsoid paper's procedure at full size: HYE2 over 181 views."""
     height, width = frame.shape[:2]

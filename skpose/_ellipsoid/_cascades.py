@@ -3,18 +3,18 @@
 import os
 import sys
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import cv2
-import numpy as np
 
 from skpose._utils._opencv import require_opencv
 from skpose._utils._typing import Array
 
 FRONTAL = "haarcascade_frontalface_alt.xml"
+_SCALE_FACTOR = 1.1  # section 3.3
 _PREFIX_FOLDERS = ("share/opencv4/haarcascades", "Library/etc/haarcascades")
 
 # Loading takes longer than a detection, and two threads in one cascade crash the
@@ -40,33 +40,17 @@ def window_side(cascade: str) -> int:
 
 
 def detect(
-    cascade: str,
-    tiles: Array,
-    *,
-    scale_factor: float,
-    sides: tuple[int, int],
-    min_neighbors: int = 0,
-) -> Array:
-    """Search a uint8 stack in one call; return rows of (tile, x, y, side).
-
-    x and y are the centre of a detection, measured from the centre of its tile.
-    """
-    _, height, width = tiles.shape
+    cascade: str, images: Iterable[Array], sides: tuple[int, int], min_neighbors: int
+) -> list[Any]:
+    """Search each uint8 image alone, and return its boxes."""
+    smallest, largest = ((side, side) for side in sides)
     with _borrow(cascade) as classifier:
-        boxes = classifier.detectMultiScale(
-            tiles.transpose(1, 0, 2).reshape(height, -1),
-            scale_factor,
-            min_neighbors,
-            minSize=(sides[0], sides[0]),
-            maxSize=(sides[1], sides[1]),
-        )
-    left, top, side, box_height = np.reshape(boxes, (-1, 4)).T
-    tile, x = np.divmod(left + side / 2, width)
-    found = np.column_stack(
-        [tile, x - width / 2, top + (box_height - height) / 2, side]
-    )
-    # Windows across two tiles are not faces; a pixel of overlap is only rounding.
-    return found[np.abs(found[:, 1]) <= (width - side) / 2 + 1]
+        return [
+            classifier.detectMultiScale(
+                image, _SCALE_FACTOR, min_neighbors, minSize=smallest, maxSize=largest
+            )
+            for image in images
+        ]
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from scipy.ndimage import binary_opening, label
 from skpose._utils._typing import Array
 
 # A run of detections this many degrees long is a face, whatever else was detected. The
-# value is skpose's own choice.
+# paper's conclusion suggests a hybrid, but the rule and this value are skpose's.
 _HYBRID_SPAN = 24
 
 

@@ -13,11 +13,7 @@ from sklearn.utils import Bunch, check_array
 from skpose._ellipsoid._cascades import FRONTAL, check_cascade, window_side
 from skpose._ellipsoid._criteria import CRITERIA
 from skpose._ellipsoid._frame import Frame, sample_grid
-from skpose._ellipsoid._placement import (
-    place_for_pitch,
-    place_in_middle,
-    place_round_face,
-)
+from skpose._ellipsoid._placement import Placement, place_in_middle
 from skpose._ellipsoid._sweep import Head, Sweep
 from skpose._finding import check_detector, find_faces
 from skpose._intake import StatelessStep
@@ -30,9 +26,9 @@ from skpose.metrics import mean_angle_error, snap_angles
 
 # Detections times degrees at which the confidence reaches 1 - 1/e.
 _CONFIDENCE_SCALE = 240
-# The ellipsoid's width in windows of the cascade, with and without a known face. The
-# first was chosen on Pointing'04.
-_WIDTH_ROUND_FACE, _WIDTH_OF_WHOLE = 1.35, 2
+# The ellipsoid's width in windows of the cascade, if the face's size is unknown.
+# Chosen on Pointing'04.
+_WIDTH_OF_WHOLE = 2.4
 # The sine of the yaw beyond which skpose's detector reports a profile: 56 degrees.
 _PROFILE = 0.83
 
@@ -48,9 +44,10 @@ class EllipsoidYawEstimator(Migrating, StatelessStep):
     Parameters
     ----------
     criterion : {"weighted", "hye1", "hye2", "hybrid"}, default="weighted"
-        The mean angle of all raw detections; or, after an opening of size 3, the
-        middle of the longest run of views with a face (HYE1), the mean of all such
-        views (HYE2), or HYE1 for a long run and HYE2 otherwise.
+        The paper's two rules follow an opening of size 3: "hye1" is the middle of the
+        longest run of views with a face, and "hye2" the mean of all such views. The
+        others are skpose's: "weighted" is the mean angle of all raw detections, and
+        "hybrid" is HYE1 for a run of 24 degrees or more, and HYE2 otherwise.
     step : float, default=9
         Degrees between views.
     angles : array-like, default=None
@@ -59,16 +56,16 @@ class EllipsoidYawEstimator(Migrating, StatelessStep):
         What ``predict`` and ``transform`` answer where the method has no answer. Set it
         to 0 for scikit-learn's own scorers, or for a later step that refuses NaN.
     locate : {"face", "grabcut", None}, default="face"
-        How to find the head: by GrabCut round the face that ``detector`` finds; by
-        GrabCut near the middle of the frame, as the paper does; or not at all, if each
-        image is an upright head cut from ear to ear.
+        How to find the head: from the face that ``detector`` finds and GrabCut round
+        it; by GrabCut near the middle of the frame, as the paper does; or not at all,
+        if each image is an upright head cut from ear to ear.
     detector : object, default=None
         For ``locate="face"``: any object with a ``detect`` like that of
         :class:`FaceDetector`. None is ``FaceDetector()``, which also tells the face's
         tilt, and whether it is a profile.
     head_width : int, default=None
-        Width of the ellipsoid in pixels. None is 1.35 windows of the cascade for
-        ``locate="face"``, and otherwise 2, since the face's size is then unknown.
+        Width of the ellipsoid in pixels. None is 1.6 windows of the cascade for
+        ``locate="face"``, and otherwise 2.4, since the face's size is then unknown.
     min_neighbors : int, default=0
         Passed to the cascade in the sweep. 0 counts raw detections.
     cascade : str or path, default="haarcascade_frontalface_alt.xml"
@@ -92,7 +89,10 @@ class EllipsoidYawEstimator(Migrating, StatelessStep):
     Notes
     -----
     The paper's settings are ``criterion="hye1"`` or ``"hye2"``, ``step=1,
-    locate="grabcut", grabcut_size=None, head_width=160, min_neighbors=1``.
+    locate="grabcut", grabcut_size=None, min_neighbors=1``. It names neither its
+    cascade nor the size of its views; skpose's tables of it use ``head_width=160``.
+    Whatever the settings, skpose brightens the head and stretches its contrast, and
+    may mirror the frame.
 
     References
     ----------
@@ -161,8 +161,9 @@ class EllipsoidYawEstimator(Migrating, StatelessStep):
         self.cascade_ = check_cascade(self.cascade)
         if self.angles is not None:
             check_array(self.angles, ensure_2d=False, input_name="angles")
+        self._placement = Placement()
         window, whole = window_side(self.cascade_), self.locate != "face"
-        n_windows = _WIDTH_OF_WHOLE if whole else _WIDTH_ROUND_FACE
+        n_windows = _WIDTH_OF_WHOLE if whole else self._placement.n_windows
         head_width = self.head_width or round(n_windows * window)
         if head_width < window:
             raise ValueError(
@@ -182,7 +183,8 @@ class EllipsoidYawEstimator(Migrating, StatelessStep):
         X : array-like or list of images
             Images in any form that :ref:`conventions` lists.
         views : bool, default=False
-            Also return the pictures that were searched.
+            Also return the pictures that were searched. Those of a frame that was
+            searched mirrored are mirrored back.
 
         Returns
         -------
@@ -213,7 +215,7 @@ class EllipsoidYawEstimator(Migrating, StatelessStep):
         return estimator._fill(estimator._sweep_table(images).yaw)
 
     def predict_pitch(self, X: Any) -> Array:
-        """Estimate pitch by the same sweep up and down, as the paper proposes.
+        """Estimate pitch by the same sweep up and down, which is not in the paper.
 
         The ellipsoid lies on the detector's face, whatever ``locate`` says. The answers
         are too small, and only a little better than always answering 0.
@@ -331,11 +333,13 @@ class EllipsoidYawEstimator(Migrating, StatelessStep):
     def _nod_all(self, images: Images, faces: list[Window | None]) -> Array:
         sweep, pitch = self._sweep._replace(nod=True), np.full(len(images), np.nan)
         if sweep.whole:
-            width = round(_WIDTH_ROUND_FACE * window_side(sweep.cascade))
+            width = round(self._placement.n_windows * window_side(sweep.cascade))
             sweep = sweep._replace(whole=False, head_width=width, min_neighbors=0)
         for index, (image, face) in enumerate(zip(images, faces, strict=True)):
             if face:
-                views = sweep.render(Frame(image, face=face), place_for_pitch(face))
+                views = sweep.render(
+                    Frame(image, face=face), self._placement.for_pitch(face)
+                )
                 counts = sweep.count_faces(views)
                 pitch[index] = CRITERIA[self.criterion](counts, sweep.angles)
         return pitch
@@ -346,4 +350,4 @@ class EllipsoidYawEstimator(Migrating, StatelessStep):
             return Head(frame.center, frame.size[1])
         if locate == "grabcut":
             return place_in_middle(frame, n_pixels)
-        return place_round_face(frame, face, n_pixels) if face else None
+        return self._placement.for_yaw(frame, face, n_pixels) if face else None

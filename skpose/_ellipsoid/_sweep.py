@@ -12,11 +12,8 @@ from skpose._ellipsoid._frame import Frame
 from skpose._utils._typing import Array, Size
 
 ASPECT = 1.5  # height over width, section 3.2
-_SCALE_FACTOR = 1.1  # section 3.3
 # The near side of a turned face is stretched, so the texture is finer than the views.
 _TEXTURE_ZOOM = 1.25
-# Views are searched side by side, in strips of at most this many pixels across.
-_MAX_STRIP_WIDTH = 8192
 # Where the face's size is known: the side of the views and of a face, in head widths.
 _CENTER_SIDE = 1.0
 _FACE_SIDES = (0.72, 1.0)
@@ -28,6 +25,8 @@ class Head(NamedTuple):
     center: Array
     width: float
     roll: float = 0.0
+    # How far ``center`` lies in front of the ellipsoid's axis, in radii.
+    depth: float = 0.0
 
 
 class Sweep(NamedTuple):
@@ -53,7 +52,7 @@ class Sweep(NamedTuple):
 
     def render(self, frame: Frame, head: Head) -> Array:
         """Return the views, of shape (n_angles, height, width)."""
-        size, tables = _remap_tables(self)
+        size, tables = _remap_tables(self, head.depth)
         step = head.width / (self.head_width * _TEXTURE_ZOOM)
         texture = frame.search_patch(head.center, step, size, head.roll)
         return np.stack(
@@ -70,28 +69,20 @@ class Sweep(NamedTuple):
         return self._count(both, (smallest, largest)).reshape(2, -1).sum(axis=0)
 
     def _count(self, views: Array, sides: tuple[int, int]) -> Array:
-        counts = []
-        for strip in np.array_split(
-            views, math.ceil(views[:, 0].size / _MAX_STRIP_WIDTH)
-        ):
-            found = detect(
-                self.cascade,
-                strip,
-                scale_factor=_SCALE_FACTOR,
-                sides=sides,
-                min_neighbors=self.min_neighbors,
-            )
-            counts.append(np.bincount(found[:, 0].astype(int), minlength=len(strip)))
-        return np.concatenate(counts)
+        # Joining views into one image would be no shortcut: it moves the cascade's
+        # grid, and OpenCV would merge the boxes of different views.
+        found = detect(self.cascade, views, sides, self.min_neighbors)
+        return np.array([len(boxes) for boxes in found], np.intp)
 
 
 @lru_cache(maxsize=8)
-def _remap_tables(sweep: Sweep) -> tuple[Size, list[tuple[Array, Array]]]:
+def _remap_tables(sweep: Sweep, depth: float) -> tuple[Size, list[tuple[Array, Array]]]:
     """Return the texture's size and, per view, the texture position of each pixel.
 
     A horizontal slice of the ellipsoid is a circle, so a turn moves pixels only along
     their row: the point (x, z) of the view lay at x cos(yaw) - z sin(yaw). A nod
-    does the same to columns.
+    does the same to columns. The texture's centre stays at the point (0, depth), so
+    z is counted from there.
     """
     radius = sweep.head_width / 2
     height, width = sweep.view_size
@@ -103,7 +94,7 @@ def _remap_tables(sweep: Sweep) -> tuple[Size, list[tuple[Array, Array]]]:
     moving = y if sweep.nod else x
     tables = []
     for angle in np.radians(sweep.angles):
-        moved = moving * np.cos(angle) - z * np.sin(angle)
+        moved = moving * np.cos(angle) - (z - depth * radius) * np.sin(angle)
         points = np.dstack([x, moved] if sweep.nod else [moved, y])
         points = points * _TEXTURE_ZOOM + (size[0] - 1) / 2
         photographed = (z > 0) & (moving * np.sin(angle) + z * np.cos(angle) > 0)

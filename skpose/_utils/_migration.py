@@ -1,4 +1,4 @@
-"""Open estimators that version 0.1.0 saved.
+"""Open estimators that earlier versions saved.
 
 Each function takes the attributes of such an estimator and makes them today's. The
 estimators import this module, so it imports them only when a file is loaded.
@@ -100,15 +100,32 @@ def _head_cropper(state: State) -> None:
 
 
 def _ellipsoid_yaw_estimator(state: State) -> None:
+    """Keep the search and the placement of one that version 0.2.0 fitted."""
+    from skpose._ellipsoid._placement import Placement
+    from skpose._ellipsoid._strips import StripSweep
+
+    if "max_roll" in state:
+        _ellipsoid_without_detector(state)
+    elif "_sweep" in state and "_placement" not in state:
+        state["_sweep"] = StripSweep(*state["_sweep"])
+        state["_placement"] = Placement(
+            box_depth=0, outline_weight=1, least_outline_width=0, n_windows=1.35
+        )
+
+
+def _ellipsoid_without_detector(state: State) -> None:
     """Find faces with the detector, and search their views at today's size."""
+    from skpose._ellipsoid._placement import Placement
     from skpose.head import FaceDetector
 
     state["detector"] = FaceDetector(min_size=state.pop("min_size"))
     del state["max_roll"]
-    sweep = state.get("_sweep")
-    if sweep and state["head_width"] is None and not sweep.whole:
-        # The default width was 1.2 windows of the cascade, and is now 1.35.
-        state["_sweep"] = sweep._replace(head_width=round(sweep.head_width * 9 / 8))
+    if sweep := state.get("_sweep"):
+        placement = state["_placement"] = Placement()
+        if state["head_width"] is None and not sweep.whole:
+            # The default width was 1.2 windows of the cascade.
+            width = round(sweep.head_width / 1.2 * placement.n_windows)
+            state["_sweep"] = sweep._replace(head_width=width)
 
 
 def _no_wrap() -> Any:
@@ -117,10 +134,10 @@ def _no_wrap() -> Any:
     return Circles(np.array([360.0]), np.array([np.inf]), np.array([0.0]))
 
 
-# For each class: an attribute that only old estimators have, and their migration.
+# For each class: an attribute without which there is nothing to do, and the migration.
 _MIGRATIONS = {
     "AugmentedRegressor": ("n_refinements", _augmented_regressor),
-    "EllipsoidYawEstimator": ("max_roll", _ellipsoid_yaw_estimator),
+    "EllipsoidYawEstimator": ("cascade", _ellipsoid_yaw_estimator),
     "HeadCropper": ("cascade", _head_cropper),
     "LabelDistributionRegressor": ("_reach", _label_distribution_regressor),
 }

@@ -1,4 +1,5 @@
 import shutil
+from functools import partial
 
 import cv2
 import numpy as np
@@ -21,7 +22,8 @@ from skpose._ellipsoid._criteria import CRITERIA
 from skpose._ellipsoid._frame import Frame
 from skpose._ellipsoid._sweep import Head, Sweep
 from skpose.datasets import make_heads
-from skpose.metrics import exact_rate, make_angle_scorer, mean_angle_error
+from skpose.metrics import exact_rate, make_angle_scorer, mean_angle_error, snap_angles
+from tests import reference
 
 cascade = pytest.mark.cascade
 RENDERED = make_heads(4, poses=[(-30, 0), (0, 0), (20, 0)], crop=False, random_state=0)
@@ -57,12 +59,77 @@ def test_a_spot_comes_to_the_front_at_its_longitude():
     assert sweep.angles[views[:, 58:62, 38:42].sum(axis=(1, 2)).argmax()] == 30
 
 
+@pytest.mark.parametrize("depth", [0.3, 0.6])
+def test_the_depth_is_that_of_the_centre_before_the_axis(depth):
+    # At a yaw of 30, the nose lies (1 - depth) sin(30) radii left of such a centre.
+    image = np.zeros((240, 160), np.uint8)
+    cv2.circle(image, (round(80 - 40 * (1 - depth)), 120), 5, 255, -1)
+    sweep, frame = Sweep("", 10, 80, True, 0), Frame(image)
+    views = sweep.render(frame, Head(frame.center, 160, depth=depth))
+    assert sweep.angles[views[:, 58:62, 38:42].sum(axis=(1, 2)).argmax()] == 30
+
+
+@cascade
+@pytest.mark.parametrize("min_neighbors", [0, 1, 3])
+@pytest.mark.parametrize(
+    "params",
+    [
+        {},
+        {"head_width": 50},
+        {"locate": "grabcut"},
+        {"locate": "grabcut", "head_width": 90, "step": 15},
+    ],
+    ids=str,
+)
+def test_the_detections_are_those_of_each_view_alone(params, min_neighbors):
+    model = EllipsoidYawEstimator(min_neighbors=min_neighbors, **params)
+    result = model.sweep(RENDERED.images[:3], views=True)
+    assert result.detections.any()
+    search = partial(
+        reference.detections,
+        cascade=cv2.CascadeClassifier(str(find_cascade(FRONTAL))),
+        min_neighbors=min_neighbors,
+    )
+    for views, counts in zip(result.views, result.detections, strict=True):
+        both = views, views[:, :, ::-1]
+        if model.locate == "face":
+            smallest = (round(0.72 * views.shape[2]),) * 2
+            assert_array_equal(counts, sum(search(v, minSize=smallest) for v in both))
+        else:  # the frame was searched either as it is or mirrored
+            assert counts.tolist() in [search(own).tolist() for own in both]
+
+
 @cascade
 def test_it_beats_the_paper_on_its_frames(level):
     frames, yaw, _ = level
-    snapped = np.nan_to_num(predict(frames, angles=range(-90, 91, 15), n_jobs=2))
+    estimate = np.nan_to_num(predict(frames, n_jobs=2))
+    assert mean_angle_error(yaw, estimate) < 6.5
+    snapped = snap_angles(estimate, range(-90, 91, 15))
     assert mean_angle_error(yaw, snapped) < 4.5
     assert exact_rate(yaw, snapped) > 0.7
+
+
+@cascade
+def test_tight_grey_crops_get_their_whole_yaw(qmul):
+    kept = (abs(qmul.angles) <= (40, 0)).all(axis=1)
+    estimate, yaw = np.nan_to_num(predict(qmul.images[kept])), qmul.angles[kept, 0]
+    assert mean_angle_error(yaw, estimate) < 11
+    assert 0.75 < np.polyfit(yaw, estimate, 1)[0] < 1.25
+
+
+@cascade
+def test_a_frame_that_cuts_off_the_head_does_not_halve_the_yaw(level):
+    frames, yaw, boxes = (part[::2] for part in level)
+    crops = [
+        frame[y : y + height, x : x + width].mean(axis=2)
+        for frame, (x, y, width, height) in zip(
+            frames, boxes.clip(0).astype(int), strict=True
+        )
+    ]
+    estimate = predict(crops)
+    answered = np.isfinite(estimate)
+    assert answered.mean() > 0.8
+    assert np.polyfit(yaw[answered], estimate[answered], 1)[0] > 0.75
 
 
 @cascade

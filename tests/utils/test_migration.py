@@ -78,6 +78,14 @@ def test_an_ellipsoid_estimator_answers_as_a_new_one():
     assert_array_equal(model.predict(frames), expected)
 
 
+def test_an_ellipsoid_estimator_takes_up_todays_search_when_it_is_fitted_again():
+    model, frames = LATEST["models"]["ellipsoid"][1], LATEST["inputs"]["frames"][:6]
+    expected = EllipsoidYawEstimator().predict(frames)
+    assert not np.allclose(model.predict(frames), expected, equal_nan=True)
+    refitted = pickle.loads(pickle.dumps(model)).fit(frames)
+    assert_array_equal(pickle.loads(pickle.dumps(refitted)).predict(frames), expected)
+
+
 def test_a_program_that_has_not_imported_skpose_opens_them():
     code = f"import joblib; print(len(joblib.load({str(FILE)!r})['models']))"
     printed = subprocess.check_output([sys.executable, "-c", code], cwd=FILE.parents[2])
