@@ -33,7 +33,7 @@ artists.ax.set_title(f"Four directions at two scales, {source}")
 
 # %%
 # The paper's settings: its cumulative eigenvalues (Figure 5) and its three LDA features
-# (Figure 6).
+# (Figure 6). It does not say how much its PCA keeps; 95 % is our choice.
 paper = {
     "features": ContourletFeatures(),
     "variance": 0.95,

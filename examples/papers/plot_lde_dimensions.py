@@ -30,11 +30,13 @@ X, y, X_test, y_test = (
     data.angles[test],
 )
 dimensions = np.array([5, 10, 20, 30, 50, 70, 90])
+exact = {"regularization": 0}  # the paper adds no ridge
+methods = [PCA(), LPP(**exact), ANMM(), LDE(**exact), AdaptiveLDE(**exact)]
 
 figure, axes = plt.subplots(2, 2, figsize=(9, 7), sharey=True, layout="constrained")
 print(f"{source}; yaw, pitch")
 for row, features in zip(axes, [PixelFeatures(), LoGFeatures()], strict=True):
-    for method in [PCA(), LPP(), ANMM(), LDE(), AdaptiveLDE()]:
+    for method in methods:
         pipeline = make_pipeline(features, PCA(0.95), method)
         known, unknown = pipeline.fit_transform(X, y), pipeline.transform(X_test)
         # Components are ordered, so one fit serves every dimension.

@@ -29,7 +29,15 @@ X, y, people = data.images[kept], data.target[kept], data.subjects[kept]
 counts = [15, 20, 25]
 splitters = [GroupShuffleSplit(14, train_size=n, random_state=0) for n in counts]
 _, ax = plt.subplots(layout="constrained")
-for method in [PCA(10), LPP(10), ANMM(10), LDE(10), AdaptiveLDE(10)]:
+exact = {"regularization": 0}  # the paper adds no ridge
+methods = [
+    PCA(10),
+    LPP(10, **exact),
+    ANMM(10),
+    LDE(10, **exact),
+    AdaptiveLDE(10, **exact),
+]
+for method in methods:
     model = make_pipeline(PixelFeatures(), PCA(0.95), method, KNeighborsClassifier(1))
     rates = [
         100 * cross_val_score(model, X, y, groups=people, cv=cv, n_jobs=2).mean()
