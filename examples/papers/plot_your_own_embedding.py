@@ -58,7 +58,7 @@ search = GridSearchCV(
 
 errors = -search.cv_results_["mean_test_score"]
 _, ax = plt.subplots(figsize=(6, 2.5), layout="constrained")
-bars = ax.barh(list(methods), errors, xerr=search.cv_results_["std_test_score"])
-ax.bar_label(bars, fmt="%.1f", label_type="center", color="white")
+names = [f"{name}: {error:.1f}" for name, error in zip(methods, errors, strict=True)]
+ax.barh(names, errors, xerr=search.cv_results_["std_test_score"])
 ax.set(xlabel="mean error of yaw and pitch (degrees)", title=f"Unseen people, {source}")
 plt.show()
