@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from skpose.embedding import ANMM, LDE, LDECV, LPP, AdaptiveLDE, IsoProjection
     from skpose.features import (
         ContourletFeatures,
+        GradientFeatures,
         HOGFeatures,
         LoGFeatures,
         NetworkFeatures,
@@ -49,6 +50,7 @@ __all__ = [
     "CropRefiner",
     "EllipsoidYawEstimator",
     "FaceDetector",
+    "GradientFeatures",
     "HOGFeatures",
     "HeadCropper",
     "HeadPoseEstimator",
