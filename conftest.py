@@ -11,7 +11,6 @@ from hypothesis import settings
 from benchmarks.studio import load_qmul
 from skpose.datasets import fetch_pointing04
 
-NOT_DOWNLOADABLE = "This test needs a copy of its data."
 DOCTESTS_WITH_CASCADES = (
     "EllipsoidYawEstimator",
     "CropRefiner",
@@ -39,6 +38,8 @@ def pytest_runtest_setup(item):
 
 def pytest_collection_modifyitems(items):
     for item in items:
+        if "qmul" in getattr(item, "fixturenames", ()):
+            item.add_marker("qmul")
         is_doctest = isinstance(item, pytest.DoctestItem)
         if is_doctest and item.name.endswith(DOCTESTS_WITH_CASCADES):
             item.add_marker("cascade")
@@ -49,20 +50,26 @@ def pytest_runtest_makereport(item):
     report = yield
     # Docstring examples that need a user's files are marked as skipped.
     is_doctest = isinstance(item, pytest.DoctestItem)
-    is_excused = is_doctest or NOT_DOWNLOADABLE in str(report.longrepr)
-    if report.skipped and item.config.getoption("--no-skips") and not is_excused:
+    if report.skipped and item.config.getoption("--no-skips") and not is_doctest:
         report.outcome = "failed"
     return report
 
 
-def _pointing04(crop):
-    """Skip without the database, unless SKPOSE_DATA promises that it is there."""
+def _real_data(name, load):
+    """Skip without a data set, unless SKPOSE_DATA promises that it is there."""
     try:
-        data = fetch_pointing04(download_if_missing=False, crop=crop, n_jobs=2)
+        return load()
     except FileNotFoundError:
         if os.environ.get("SKPOSE_DATA"):
             raise
-        pytest.skip("set SKPOSE_DATA to the folder that holds pointing04")
+        pytest.skip(f"set SKPOSE_DATA to the folder that holds {name}")
+
+
+def _pointing04(crop):
+    data = _real_data(
+        "pointing04",
+        lambda: fetch_pointing04(download_if_missing=False, crop=crop, n_jobs=2),
+    )
     data.images.flags.writeable = False
     return data
 
@@ -82,7 +89,4 @@ def pointing_frames():
 @pytest.fixture(scope="session")
 def qmul():
     """Tight grey crops from a second studio. They cannot be downloaded."""
-    try:
-        return load_qmul()
-    except FileNotFoundError as error:
-        pytest.skip(f"{NOT_DOWNLOADABLE} {error}")
+    return _real_data("qmul12.npz", load_qmul)

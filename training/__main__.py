@@ -38,7 +38,7 @@ from training.tiles import read_scenes
 
 # The sizes of the run that made the shipped files.
 _N_DECOYS = 160_000
-_STEPS = {"proposals": 28_000, "checker": 16_000, "pose": 24_000}
+_STEPS = {"proposals": 28_000, "checker": 16_000, "pose": 22_000}
 # A decoy to which YuNet gives this score may be a real face, and is left out.
 _DECOY_SCORE = 0.6
 

@@ -23,10 +23,16 @@ from training.tiles import FACE
 from training.windows import Camera, Decoys, in_window, offsets, tensor, way_to_face
 
 _MIX = Mix(
-    in_scenes=0.06, avatars=0.28, hosted=0.7, dressed=0.2, covered=0.12, with_backs=True
+    in_scenes=0.06,
+    avatars=0.28,
+    hosted=0.7,
+    dressed=0.22,
+    covered=0.12,
+    with_backs=True,
+    crowded=0.07,
 )
 _CAMERA = Camera(cut_face, max_shrink=3.6, blurred_share=0.28)
-_N_HEADS, _N_DECOYS = 112, 16
+_N_HEADS, _N_DECOYS = 112, 28
 # How far off a window is: the deviations of its shift (in sides), its log zoom and its
 # tilt (in radians). The rows stand for a corrected window, a good box, a stranger's box
 # and a box on a head that lies down. The last two mostly teach the way to the head.
@@ -42,7 +48,7 @@ _LOGIT_WEIGHTS = np.array([1.0, 0.7, 0.0, 0.0])
 # The teacher finds no backs of heads, so some decoys are real ones. A decoy that the
 # network reads as facing away therefore counts for only this much.
 _BACK_WEIGHT = 0.2
-_MINING_ROUNDS = 16
+_MINING_ROUNDS = 24
 
 
 class PoseTask:
@@ -83,7 +89,7 @@ class PoseTask:
             "rotation": (turns * weights).mean(),
             "window": 0.5 * (on_heads[:, CORRECTION] - corrections).abs().mean(),
             "landmarks": 0.4 * (misses.mean(dim=1) * weights).mean(),
-            "head": 0.2 * (missed.sum() + 2 * false.sum()) / len(output),
+            "head": 0.3 * (missed.sum() + 1.5 * false.sum()) / len(output),
             "doubt": 0.02
             * _doubt_loss(on_heads[:, LOG_ERRORS], matrices.detach(), truth),
         }

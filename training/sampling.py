@@ -42,6 +42,7 @@ class Mix(NamedTuple):
     dressed: float
     covered: float
     with_backs: bool
+    crowded: float = 0.0
 
 
 class Sampler:
@@ -85,6 +86,8 @@ class Sampler:
         dress(tile, rotation, material.anatomy, cloth, mix.dressed, rng)
         if rng.uniform() < mix.covered:
             cover(tile, self.background(rng), rng)
+        if mix.crowded and rng.uniform() < mix.crowded:
+            tile = self._with_neighbour(tile, rng)
         return tile, rotation, faces.landmarks[index]
 
     def back_of_head(self, rng: np.random.Generator) -> Array:
@@ -107,6 +110,20 @@ class Sampler:
             shift = rng.integers(0.35 * TILE_PIXELS, 0.65 * TILE_PIXELS)
             behind = np.roll(other, (rng.integers(-30, 10), shift), (0, 1))
         return _over(avatars.pixels[index], avatars.cover[index], behind)
+
+    def _with_neighbour(self, tile: Array, rng: np.random.Generator) -> Array:
+        """Put another head close by, mostly behind this one."""
+        shift = (
+            FACE.side * rng.uniform((0.7, -0.5), (1.1, 0.8)) * (rng.choice([-1, 1]), 1)
+        )
+        other = _one_of(self.material.in_scenes.pixels, rng)
+        other, share = (
+            cv2.warpAffine(layer, np.c_[np.eye(2), shift], tile.shape)
+            for layer in (other, random_blob(PORTRAIT_RADII, rng))
+        )
+        if rng.uniform() < 0.6:
+            share *= 1 - random_blob(PORTRAIT_RADII, rng)
+        return blend(other, tile, share)
 
     def _hosted(self, index: int, rng: np.random.Generator) -> Array:
         if rng.uniform() < 0.6:

@@ -100,13 +100,13 @@ def _head_cropper(state: State) -> None:
 
 
 def _ellipsoid_yaw_estimator(state: State) -> None:
-    """Keep the search and the placement of one that version 0.2.0 fitted."""
+    """Keep the search and the placement of one that an earlier version fitted."""
     from skpose._ellipsoid._placement import Placement
     from skpose._ellipsoid._strips import StripSweep
 
     if "max_roll" in state:
         _ellipsoid_without_detector(state)
-    elif "_sweep" in state and "_placement" not in state:
+    if "_sweep" in state and "_placement" not in state:
         state["_sweep"] = StripSweep(*state["_sweep"])
         state["_placement"] = Placement(
             box_depth=0, outline_weight=1, least_outline_width=0, n_windows=1.35
@@ -114,18 +114,15 @@ def _ellipsoid_yaw_estimator(state: State) -> None:
 
 
 def _ellipsoid_without_detector(state: State) -> None:
-    """Find faces with the detector, and search their views at today's size."""
-    from skpose._ellipsoid._placement import Placement
+    """Find faces with the detector, and search their views at the size of 0.2.0."""
     from skpose.head import FaceDetector
 
     state["detector"] = FaceDetector(min_size=state.pop("min_size"))
     del state["max_roll"]
-    if sweep := state.get("_sweep"):
-        placement = state["_placement"] = Placement()
-        if state["head_width"] is None and not sweep.whole:
-            # The default width was 1.2 windows of the cascade.
-            width = round(sweep.head_width / 1.2 * placement.n_windows)
-            state["_sweep"] = sweep._replace(head_width=width)
+    sweep = state.get("_sweep")
+    if sweep and state["head_width"] is None and not sweep.whole:
+        # The default width was 1.2 windows of the cascade, and then 1.35.
+        state["_sweep"] = sweep._replace(head_width=round(sweep.head_width * 9 / 8))
 
 
 def _no_wrap() -> Any:

@@ -88,9 +88,9 @@ def test_they_save_again_and_refit(name):
     assert len(answer(name, refitted)) == len(answer(name, model))
 
 
-def test_an_ellipsoid_estimator_answers_as_a_new_one():
+def test_an_ellipsoid_estimator_answers_as_it_did_in_the_next_release():
     model, frames = SAVED["models"]["ellipsoid"][1], SAVED["inputs"]["frames"]
-    expected = EllipsoidYawEstimator().fit(frames).predict(frames)
+    expected = LATEST["models"]["ellipsoid"][1].predict(frames)
     assert np.isfinite(expected).mean() > 0.5
     assert_array_equal(model.predict(frames), expected)
 
