@@ -4,9 +4,13 @@ import argparse
 import gc
 import io
 import os
+import signal
 import sys
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from threading import current_thread, main_thread
 from typing import Any
 
 from skpose import __version__
@@ -14,19 +18,56 @@ from skpose import __version__
 _EPILOG = """\
 Angles are degrees. With positive yaw the nose points to the picture's left, with
 positive pitch it points up, and positive roll is clockwise. Each angle has a 90 %
-interval. A photo without a face gets one row with empty angles. An input that cannot be
-read is named on standard error, the others are done, and the exit status is 1."""
-# What a shell reports for a program that SIGINT or SIGPIPE ended.
-_INTERRUPTED, _PIPE_CLOSED = 130, 141
+interval. A photo or video without a face gets one row with empty angles. An input that
+cannot be read is named on standard error, the others are done, and the exit status is
+1. A last line there counts the files, the faces and what was skipped."""
+# A shell reports a program that a signal ended by this plus the signal's number.
+_SIGNALLED = 128
+_SIGPIPE = 13
+_ENDING_SIGNALS = [
+    getattr(signal, name)
+    for name in ("SIGINT", "SIGTERM", "SIGHUP")
+    if hasattr(signal, name)
+]
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status."""
     options = _parser().parse_args(arguments)
     try:
-        return _run(options)
-    except KeyboardInterrupt:
-        return _INTERRUPTED
+        with _signals_as_interrupts():
+            return _run(options)
+    except KeyboardInterrupt as interrupt:
+        for note in getattr(interrupt, "__notes__", ()):
+            _say(note)
+        return _SIGNALLED + int(interrupt.args[0] if interrupt.args else signal.SIGINT)
+
+
+@contextmanager
+def _signals_as_interrupts() -> Iterator[None]:
+    """Let the first ending signal unwind the run, which finishes every open file."""
+
+    def interrupt(number: int, frame: Any) -> None:
+        for own in before:
+            signal.signal(own, signal.SIG_IGN)
+        raise KeyboardInterrupt(number)
+
+    # Only the main thread may set handlers, and nohup's signal has to stay ignored.
+    before = {
+        number: signal.signal(number, interrupt)
+        for number in _ENDING_SIGNALS
+        if current_thread() is main_thread()
+        and signal.getsignal(number) != signal.SIG_IGN
+    }
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+def _say(message: object) -> None:
+    print(f"skpose: {message}", file=sys.stderr)
 
 
 def _run(options: argparse.Namespace) -> int:
@@ -49,31 +90,32 @@ def _run(options: argparse.Namespace) -> int:
 
     def report(error: Exception) -> None:
         errors.append(str(error))
-        print(f"skpose: {error}", file=sys.stderr)
+        _say(" ".join([str(error), *getattr(error, "__notes__", ())]))
 
     # The decoders' own complaints name no file, and would bury the message that does.
-    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
     cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     if options.max_pixels:
         Image.MAX_IMAGE_PIXELS = options.max_pixels // 2
     try:
-        size = options.min_size
+        given = {"min_size": options.min_size, "threshold": options.threshold}
+        search = {name: value for name, value in given.items() if value is not None}
         output = None if options.output == "-" else options.output
         tracker = PoseTracker(
             _load_model(options.model, output) if options.model else None,
-            detector=None if size is None else FaceDetector(min_size=size),
+            detector=FaceDetector(**search) if search else None,
             camera=None if options.fov is None else Camera(options.fov),
             smooth=options.smooth,
             crop_scale=options.crop_scale,
         )
         # Rows on a terminal show the progress themselves; a bar would break them up.
         has_bar = sys.stderr.isatty() and (output or not sys.stdout.isatty())
-        save_poses(
+        counts = save_poses(
             options.inputs,
             output,
             tracker=tracker,
+            largest=options.largest,
             annotate=options.annotate,
             on_error=report,
             n_jobs=options.jobs,
@@ -82,10 +124,25 @@ def _run(options: argparse.Namespace) -> int:
     except BrokenPipeError:
         # Python flushes standard output as it exits, and would complain again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return _PIPE_CLOSED
+        return _SIGNALLED + _SIGPIPE
     except (OSError, TypeError, ValueError) as error:
         report(error)
+        return 1
+    _say(_summary(counts, len(errors)))
     return 1 if errors else 0
+
+
+def _summary(counts: Any, n_errors: int) -> str:
+    def some(number: int, thing: str) -> str:
+        return f"{number} {thing}{'s' * (number != 1)}"
+
+    kinds = Counter(path.suffix.lower() or "no suffix" for path in counts.skipped)
+    commonest = ", ".join(f"{n} {kind}" for kind, n in kinds.most_common(3))
+    return (
+        f"{some(counts.n_files, 'file')}, {some(counts.n_faces, 'face')}, "
+        f"{some(n_errors, 'error')}, {len(counts.skipped)} skipped"
+        + (f" ({commonest}{', ...' * (len(kinds) > 3)})" if kinds else "")
+    )
 
 
 def _load_model(path: Path, output: str | None) -> Any:
@@ -142,6 +199,13 @@ def _parser() -> argparse.ArgumentParser:
         metavar="SHARE",
         help="the smallest face, as a share of the shorter side (default: 0.03)",
     )
+    add(
+        "--threshold",
+        type=float,
+        metavar="SCORE",
+        help="the least score of a face, between 0 and 1 (default: 0.5)",
+    )
+    add("--largest", action="store_true", help="keep only each frame's largest face")
     add(
         "--max-pixels",
         type=int,

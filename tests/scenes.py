@@ -1,7 +1,9 @@
 """Photos and videos composed from crops of heads, for tests and benchmarks."""
 
+from fractions import Fraction
 from functools import cache
 
+import av
 import cv2
 import numpy as np
 from matplotlib.cbook import get_sample_data
@@ -122,12 +124,21 @@ def rendered_turn(yaws, seed=0):
     return np.array(frames), np.array([52, 42, 56, 66])
 
 
-def write_video(path, frames, rate=25):
-    """Write RGB frames in a codec that every OpenCV wheel has."""
-    codec = cv2.VideoWriter.fourcc(*("MJPG" if path.suffix == ".avi" else "mp4v"))
-    writer = None
-    for frame in frames:
-        writer = writer or cv2.VideoWriter(str(path), codec, rate, frame.shape[1::-1])
-        writer.write(cv2.cvtColor(frame, cv2.COLOR_RGB2BGR))
-    writer.release()
+def write_video(path, frames, rate=25, *, codec=None, times=None, **settings):
+    """Write RGB frames at a rate, or at given times. Settings are the stream's."""
+    codec = codec or {".avi": "mpeg4", ".webm": "libvpx"}.get(path.suffix, "h264")
+    tick = Fraction(1, rate if times is None else 1000)
+    with av.open(f"file:{path}", "w", options=settings.pop("container", {})) as video:
+        stream = video.add_stream(codec, rate, time_base=tick, bit_rate=4_000_000)
+        for index, rgb in enumerate(frames):
+            if not index:
+                settings = {"height": len(rgb), "width": rgb.shape[1]} | settings
+                for name, value in settings.items():
+                    setattr(stream, name, value)
+            layout = "rgb24" if rgb.ndim == 3 else "gray16le"
+            frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(rgb), layout)
+            frame.pts = index if times is None else round(1000 * times[index])
+            frame.time_base = tick
+            video.mux(stream.encode(frame))
+        video.mux(stream.encode(None))
     return path

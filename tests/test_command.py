@@ -1,12 +1,14 @@
 """The command, and skpose.files under it."""
 
 import io
+import os
 import signal
 import subprocess
 import sys
 import time
 from pathlib import Path
 
+import av
 import cv2
 import joblib
 import numpy as np
@@ -77,7 +79,7 @@ def test_photos_folders_and_videos(run):
     write_video(Path("more/clip.mp4"), [PHOTO, PHOTO, 0 * PHOTO, PHOTO])
     save("b.gif", save_all=True, append_images=[Image.fromarray(PHOTO[:, ::-1])])
     table = run("a.png", "more", "b.gif")
-    assert run.errors == ""
+    assert run.errors == "skpose: 4 files, 7 faces, 0 errors, 1 skipped (1 .txt)\n"
     assert [Path(name).name for name in table.file] == [
         *["a.png"] * 2,
         *["clip.mp4"] * 3,
@@ -139,11 +141,9 @@ def test_nothing_is_overwritten(run):
         run(*bad, "-o", "old.csv", status=1)
     assert Path("old.csv").read_text() == "kept"
     run("a", "b", "--annotate", "a")
-    assert {path.name for path in Path("a").iterdir()} == {
-        "x.jpg",
-        "x-2.jpg",
-        "X-3.jpg",
-    }
+    run("a/x.jpg", "--annotate", "a")
+    drawn = {path.as_posix() for path in Path("a").rglob("*.jpg")}
+    assert drawn == {"a/x.jpg", "a/x-2.jpg", "a/a/x.jpg", "a/b/X.jpg"}
     assert all(path.read_bytes() == content for path, content in originals.items())
 
 
@@ -196,7 +196,7 @@ def test_ctrl_c_keeps_whole_rows():
     assert process.returncode == 130
     table = pd.read_csv(output)
     assert 0 < len(table) < 50_000
-    assert table.notna().all(axis=None)
+    assert table.iloc[:, :-3].notna().all(axis=None)
 
 
 def test_python_users_get_errors_and_the_same_rows_from_any_number_of_threads():
@@ -217,7 +217,119 @@ def test_an_annotated_video_keeps_a_pause(run):
     pages = [Image.fromarray(PHOTO).rotate(n) for n in range(1, 14)]
     save("a.gif", save_all=True, append_images=pages, duration=[50] * 12 + [2000, 50])
     run("a.gif", "--annotate", "out")
-    assert_allclose([t for _, t in read_frames("out/a.mp4")][-1], 2.6, atol=0.06)
+    given, drawn = (
+        [t for _, t in read_frames(name)] for name in ("a.gif", "out/a.mp4")
+    )
+    assert_allclose(drawn, given)
+    with av.open("out/a.mp4") as video:
+        codec = video.streams.video[0].codec_context
+        assert (codec.name, codec.pix_fmt) == ("h264", "yuv420p")
+
+
+def test_annotated_videos_keep_their_folders_and_colours_at_any_size(run):
+    for person in ("p01", "p02"):
+        Path(person).mkdir()
+        write_video(Path(person, "cam.mkv"), [PHOTO[:-1, :-1]] * 2, codec="ffv1")
+    run("p01/cam.mkv", "p02/cam.mkv", "--annotate", "out")
+    for person in ("p01", "p02"):
+        (frame, _), _ = read_frames(f"out/{person}/cam.mp4")
+        assert np.abs(frame[200:-2].astype(int) - PHOTO[200:-2]).mean() < 8
+        assert frame[1:3, 1:40].mean() > 200  # the frame's number, on white
+
+
+def test_a_video_without_a_face_gets_one_empty_row(run):
+    write_video(Path("empty.mp4"), [0 * PHOTO] * 5)
+    write_video(Path("late.mp4"), [0 * PHOTO] * 5 + [PHOTO] * 5)
+    table = run("empty.mp4", "late.mp4", "empty.mp4")
+    assert list(table.file[table.yaw.isna()]) == ["empty.mp4"] * 2
+    assert table.file.iloc[0] == table.file.iloc[-1] == "empty.mp4"
+
+
+def test_threshold_and_largest(run):
+    save(
+        "a.png", np.hstack([np.pad(PHOTO[::2, ::2], [(0, 150), (0, 0), (0, 0)]), PHOTO])
+    )
+    both = run("a.png")
+    assert len(both) == 2
+    assert run("a.png", "--largest").equals(both[:1])
+    assert run("a.png", "--threshold", 1 - 1e-15).yaw.isna().all()
+    run("a.png", "--threshold", 50, status=1)
+    assert "threshold" in run.errors
+
+
+def test_the_output_replaces_only_a_table_and_only_with_rows(run):
+    save("a.jpg")
+    Path("bad.jpg").write_text("no picture")
+    for name in ("first.MOD", "notes.txt", "model"):
+        Path(name).write_text("kept")
+        run("a.jpg", "-o", name, status=1)
+        assert Path(name).read_text() == "kept"
+    for name in ("poses.csv", "poses.txt"):
+        run("a.jpg", "a.jpg", "-o", name)
+        run("bad.jpg", "-o", name, status=1)
+        assert len(pd.read_csv(name)) == 2
+        run("a.jpg", "-o", name)
+        assert len(pd.read_csv(name)) == 1
+    assert not list(Path().glob("*partial*"))
+
+
+def test_originals_in_the_folder_of_copies_are_counted(run):
+    save("in/a.jpg"), save("in/out/original.jpg")
+    run("in", "--annotate", "in/out")
+    assert "1 skipped (1 .jpg)" in run.errors
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's names and limits")
+class TestOnLinux:
+    def test_a_name_that_is_not_utf8_overwrites_nothing(self, run):
+        Path("in").mkdir()
+        content = write_video(Path("in/picture.mp4"), [PHOTO] * 2).read_bytes()
+        Path(os.fsdecode(b"in/\xff\xfe.mp4")).write_bytes(content)
+        assert len(run("in", "--annotate", "in")) == 4
+        assert Path("in/picture.mp4").read_bytes() == content
+        assert len(list(Path("in").iterdir())) == 4
+
+    def test_a_pipe_and_an_endless_strip_are_named_and_passed_over(self, run):
+        save("in/a.jpg"), save("in/strip.png", np.zeros((17, 500_000), np.uint8))
+        for name in ("pipe.jpg", "pipe.png", "pipe.mp4"):
+            os.mkfifo(f"in/{name}")
+        assert len(run("in", status=1)) == 1
+        assert "strip.png" in run.errors
+        assert run.errors.count("not an ordinary file") == 3
+
+    def test_a_full_disk_is_an_error_and_loses_nothing(self):
+        import resource
+
+        write_video(Path("a.mp4"), [np.roll(PHOTO, n, 1) for n in range(40)])
+        Path("old.csv").write_text("kept")
+        for options in (["--annotate", "out"], ["-o", "old.csv"], ["-o", "new.csv"]):
+            done = subprocess.run(
+                [sys.executable, "-B", "-m", "skpose", "a.mp4", *options],
+                capture_output=True,
+                preexec_fn=lambda: resource.setrlimit(
+                    resource.RLIMIT_FSIZE, (3000,) * 2
+                ),
+            )
+            assert (done.returncode, b"Cannot write" in done.stderr) == (1, True)
+            assert b"Traceback" not in done.stderr
+        assert not list(Path("out").iterdir())
+        assert Path("old.csv").read_text() == "kept"
+        assert pd.read_csv("new.csv").left_mouth_y.notna().all()
+
+    def test_sigterm_leaves_a_playable_video_and_the_earlier_table(self):
+        write_video(Path("a.mp4"), [PHOTO] * 100)
+        Path("poses.csv").write_text("kept")
+        with start(*["a.mp4"] * 200, "-o", "poses.csv", "--annotate", "out") as process:
+            rows = Path("poses.partial.csv")
+            while process.poll() is None and not (
+                rows.exists() and rows.stat().st_size
+            ):
+                time.sleep(0.02)
+            process.terminate()
+            assert b"poses.partial.csv" in process.communicate()[1]
+        assert process.returncode == 143
+        assert Path("poses.csv").read_text() == "kept"
+        assert min(len(list(read_frames(path))) for path in Path("out").iterdir()) > 0
 
 
 def test_progress_only_on_a_terminal(run, monkeypatch):

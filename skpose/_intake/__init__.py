@@ -14,12 +14,10 @@ from skpose._intake._content import is_blank
 from skpose._intake._estimator import ImageEstimator, tables_only_for_rows
 from skpose._intake._images import FILE_CONTENT_FIX, check_images, check_size, is_rows
 from skpose._intake._outliers import clip_crops, clip_frames
-from skpose._intake._pillow import IMAGE_ERRORS, is_animation, read_deep, to_array
 from skpose._intake._stateless import StatelessStep
 
 __all__ = [
     "FILE_CONTENT_FIX",
-    "IMAGE_ERRORS",
     "ImageEstimator",
     "StatelessStep",
     "are_in_frames",
@@ -29,13 +27,10 @@ __all__ = [
     "check_size",
     "clip_crops",
     "clip_frames",
-    "is_animation",
     "is_blank",
     "is_no_box",
     "is_rows",
     "map_chunks",
     "map_images",
-    "read_deep",
     "tables_only_for_rows",
-    "to_array",
 ]

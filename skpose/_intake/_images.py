@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_array
 
 from skpose._intake._chunks import CHUNK_VALUES, chunk_slices
 from skpose._intake._content import is_channels_first
-from skpose._intake._pillow import to_array
+from skpose._io._pillow import to_array
 from skpose._utils._typing import Array, Images, Size
 
 # OpenCV counts pixels in 32 bits.

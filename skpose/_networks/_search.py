@@ -34,6 +34,8 @@ _MAX_ZOOM = 1.35
 _SIZE_SLACK = 0.65
 # A reading whose nose points further from the camera than this cosine is not a face.
 _AVERTED = -0.5
+# Resampling leaves a ripple of this share on a constant float32 image.
+_BLANK = 1e-6
 # A face that leans by more than this many radians is not upright.
 _UPRIGHT = 1.0
 
@@ -133,6 +135,10 @@ class Cascade(NamedTuple):
         # Even sides can be padded equally on both ends, which keeps mirror symmetry.
         rows, columns = (2 * max(round(n / level.step / 2), 1) for n in (height, width))
         pixels = cv2.resize(smooth_grey(source, len(source) / rows), (columns, rows))
+        low, high, _, _ = cv2.minMaxLoc(pixels)
+        if high - low <= _BLANK * abs(low):
+            return
+        pixels -= low  # so that a thermal image's offset changes nothing
         turns = (0, 1, 2, -1) if level.number < _N_TURNED_LEVELS else (0,)
         for logit, seen in propose(
             self.proposals, pixels, self.thresholds.proposal, turns

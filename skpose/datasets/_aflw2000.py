@@ -8,10 +8,10 @@ from scipy.io import loadmat
 from scipy.io.matlab import MatReadError
 from sklearn.utils import Bunch
 
+from skpose._io._paths import StrPath
 from skpose._utils._sklearn import StrOptions, validate_params
 from skpose._utils._typing import Array, Size
 from skpose.angles import convert
-from skpose.datasets._files import StrPath
 from skpose.datasets._layout import (
     CROP_CONSTRAINTS,
     data_folder,

@@ -6,9 +6,10 @@ from numbers import Integral
 import numpy as np
 from sklearn.utils import Bunch
 
+from skpose._io._paths import StrPath
 from skpose._labels import encode_labels
 from skpose._utils._sklearn import Options, StrOptions, validate_params
-from skpose.datasets._files import StrPath, read_images
+from skpose.datasets._files import read_images
 from skpose.datasets._layout import data_folder, match_files
 
 _DESCR = """\

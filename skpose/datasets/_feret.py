@@ -8,9 +8,10 @@ import numpy as np
 from sklearn.utils import Bunch, gen_batches
 
 from skpose._intake import map_chunks
+from skpose._io._paths import StrPath
 from skpose._utils._sklearn import validate_params
 from skpose._utils._typing import Array, Size
-from skpose.datasets._files import FILES_PER_CHUNK, StrPath, read_images
+from skpose.datasets._files import FILES_PER_CHUNK, read_images
 from skpose.datasets._layout import (
     CROP_CONSTRAINTS,
     data_folder,

@@ -1,8 +1,7 @@
 """Find and read image files, for users and for every loader."""
 
 import os
-import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import compress
 from numbers import Integral
@@ -13,39 +12,12 @@ import numpy as np
 from sklearn.utils import Bunch, gen_batches
 
 from skpose._intake import FILE_CONTENT_FIX, check_size, map_chunks
+from skpose._io._paths import IMAGE_SUFFIXES, StrPath, expand_user, find_files
+from skpose._io._pictures import decode
 from skpose._utils._sklearn import validate_params
 from skpose._utils._typing import Array, Size
 from skpose._windows import crop_box, resize, to_grey
-from skpose.datasets._decode import decode
 
-StrPath = str | os.PathLike[str]
-
-# HEIC cannot be decoded, but a folder of phone photos must not come back shorter.
-IMAGE_SUFFIXES = frozenset(
-    [
-        ".avif",
-        ".bmp",
-        ".dib",
-        ".gif",
-        ".heic",
-        ".heif",
-        ".jfif",
-        ".jp2",
-        ".jpe",
-        ".jpeg",
-        ".jpg",
-        ".pbm",
-        ".pgm",
-        ".png",
-        ".pnm",
-        ".ppm",
-        ".ras",
-        ".sr",
-        ".tif",
-        ".tiff",
-        ".webp",
-    ]
-)
 FILES_PER_CHUNK = 16
 # A JPEG may be shrunk as it is decoded, down to this multiple of the size asked for.
 _DECODED_DETAIL = 2
@@ -154,44 +126,6 @@ def _read_all(
         n_jobs=n_jobs,
         verbose=verbose,
     )
-
-
-def expand_user(path: StrPath) -> Path:
-    """Expand ``~``. Unlike ``Path.expanduser``, accept a name such as ``~old.jpg``."""
-    return Path(os.path.expanduser(path))  # noqa: PTH111
-
-
-def raise_error(error: Exception) -> None:
-    """Stop at an input that cannot be read."""
-    raise error
-
-
-def find_files(
-    folder: StrPath, on_error: Callable[[Exception], object] = raise_error
-) -> list[Path]:
-    """List the visible files below a folder, in natural order."""
-    folder = expand_user(folder)
-    if not folder.is_dir():
-        raise FileNotFoundError(f"There is no folder '{folder}'.")
-    files = []
-    visited = set()
-    for parent, folders, names in os.walk(folder, onerror=on_error, followlinks=True):
-        visited.add(os.path.realpath(parent))
-        folders[:] = [
-            name
-            for name in folders
-            if name[0] != "." and os.path.realpath(Path(parent, name)) not in visited
-        ]
-        directory = Path(parent)
-        files += [directory / name for name in names if name[0] != "."]
-    return sorted(files, key=_natural_key)
-
-
-def _natural_key(path: Path) -> tuple[list[list[Any]], str]:
-    parts = [re.split(r"([0-9]+)", part.casefold()) for part in path.parts]
-    for pieces in parts:
-        pieces[1::2] = map(int, pieces[1::2])
-    return parts, str(path)
 
 
 def _list_images(source: StrPath | Iterable[StrPath]) -> list[Path]:

@@ -7,10 +7,11 @@ from numbers import Real
 from pathlib import Path
 
 from skpose._intake import check_size
+from skpose._io._paths import StrPath, expand_user, find_files
 from skpose._utils._sklearn import Interval
 from skpose._utils._typing import Array, Size
 from skpose._windows import fit_boxes
-from skpose.datasets._files import StrPath, expand_user, find_files, read_images
+from skpose.datasets._files import read_images
 
 CROP_CONSTRAINTS = {
     "crop": ["boolean"],

@@ -12,10 +12,10 @@ from urllib.request import urlopen
 import numpy as np
 from sklearn.utils import Bunch
 
+from skpose._io._paths import StrPath
 from skpose._labels import encode_labels
 from skpose._utils._sklearn import validate_params
 from skpose._utils._typing import Size
-from skpose.datasets._files import StrPath
 from skpose.datasets._layout import (
     CROP_CONSTRAINTS,
     data_folder,

@@ -2,24 +2,28 @@
 
 import copy
 import shutil
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack, closing
 from pathlib import Path
 
+import cv2
 from joblib import effective_n_jobs
 from sklearn.utils import Bunch
 from tqdm import tqdm
 
-from skpose.datasets._decode import decode
-from skpose.datasets._files import StrPath, expand_user, raise_error
-from skpose.files._inputs import Inputs, OnError, find_media, is_photo
-from skpose.files._pictures import VideoFile, free_stems, write_photo
+from skpose._io._outputs import new_picture_file, write_photo
+from skpose._io._paths import OnError, StrPath, expand_user, raise_error
+from skpose._io._pictures import decode, is_photo
+from skpose._utils._typing import Array
+from skpose.files._inputs import Inputs, Media, find_media
 from skpose.files._streams import in_order
 from skpose.plot import draw_poses
 from skpose.video import PoseTracker, read_frames
 
 # Results, of about 2 kB each, that a video may hold while an earlier one is not done.
 _MAX_WAITING = 20_000
+# Decoding may run this many frames ahead, which lasts through a search.
+_FRAMES_AHEAD = 8
 
 Results = Generator[Bunch, None, None]
 
@@ -28,6 +32,7 @@ def predict_files(
     inputs: Inputs,
     *,
     tracker: PoseTracker | None = None,
+    largest: bool = False,
     annotate: StrPath | None = None,
     on_error: OnError = raise_error,
     n_jobs: int | None = None,
@@ -47,9 +52,12 @@ def predict_files(
     tracker : PoseTracker, default=None
         Holds the model, the detector, the camera and the smoothing. Each file gets a
         fresh copy.
+    largest : bool, default=False
+        Keep only the largest face of each photo or frame.
     annotate : path, default=None
-        A folder for a copy of each file with the poses drawn on it. No file there is
-        replaced: a name that is taken gets ``-2``, ``-3`` and so on.
+        A folder for a copy of each file with the poses drawn on it, in subfolders like
+        the inputs'. No file is replaced: a name that is taken gets ``-2``, ``-3`` and
+        so on.
     on_error : callable, default raises
         Called with the error for each input that cannot be read, such as ``print``.
         If it returns, the other inputs are done.
@@ -70,13 +78,14 @@ def predict_files(
     >>> for faces in predict_files(["photos", "clip.mp4"]):  # doctest: +SKIP
     ...     print(faces.file, faces.frame, faces.angles)
     """
-    paths = find_media(inputs, annotate, on_error)
-    return predict_paths(paths, tracker, annotate, on_error, n_jobs, verbose)
+    media = find_media(inputs, annotate, on_error)
+    return predict_media(media, tracker, largest, annotate, on_error, n_jobs, verbose)
 
 
-def predict_paths(
-    paths: list[Path],
+def predict_media(
+    media: Media,
     tracker: PoseTracker | None,
+    largest: bool,
     annotate: StrPath | None,
     on_error: OnError,
     n_jobs: int | None,
@@ -84,15 +93,15 @@ def predict_paths(
 ) -> Results:
     """Check the options at once, and return the lazy results of existing files."""
     template = PoseTracker() if tracker is None else tracker
-    n_threads = effective_n_jobs(n_jobs)
-    stems: Iterable[Path | None] = [None] * len(paths)
+    paths, n_threads = media.paths, effective_n_jobs(n_jobs)
+    copies: Iterable[Path | None] = [None] * len(paths)
     if annotate is not None:
         folder = expand_user(annotate)
         folder.mkdir(parents=True, exist_ok=True)
-        stems = free_stems(folder, paths)
+        copies = media.copies_in(folder)
     tasks = (
-        _predict_file(path, template, stem)
-        for path, stem in zip(paths, stems, strict=True)
+        _predict_file(path, template, largest, drawn, read_ahead=n_threads > 1)
+        for path, drawn in zip(paths, copies, strict=True)
     )
     return _report(in_order(tasks, n_threads, _MAX_WAITING), paths, on_error, verbose)
 
@@ -122,34 +131,63 @@ def _report(
                     if verbose and not faces.is_photo:
                         bar.set_postfix(frame=faces.frame, refresh=False)
                         bar.update(0)
-            except (OSError, ValueError) as error:
+            except (MemoryError, OSError, ValueError, cv2.error) as error:
                 bar.clear()
                 is_named = f"'{path}'" in str(error)
                 on_error(error if is_named else ValueError(f"In '{path}': {error}"))
             bar.update()
 
 
-def _predict_file(path: Path, template: PoseTracker, stem: Path | None) -> Results:
+def _predict_file(
+    path: Path,
+    template: PoseTracker,
+    largest: bool,
+    drawn: Path | None,
+    read_ahead: bool,
+) -> Results:
     tracker = copy.copy(template)
     tracker.reset()
     if is_photo(path):
-        yield _predict_photo(path, tracker, stem)
+        yield _predict_photo(path, tracker, largest, drawn)
         return
+    frames, write = read_frames(path), None
     with ExitStack() as stack:
-        video = stack.enter_context(closing(VideoFile(stem))) if stem else None
-        for index, (frame, time) in enumerate(read_frames(path)):
-            faces = tracker.update(frame, time)
-            if video:
-                video.write(draw_poses(frame, faces), time)
+        if read_ahead:
+            frames = next(
+                stack.enter_context(closing(in_order([frames], 1, _FRAMES_AHEAD)))
+            )
+        for index, (frame, time) in enumerate(frames):
+            faces = _keep(tracker.update(frame, time), largest)
+            if drawn:
+                write = write or _open_video(drawn, stack)
+                write(
+                    draw_poses(frame, faces, numbers=True, caption=f"frame {index}"),
+                    time,
+                )
             yield Bunch(file=path, frame=index, time=time, is_photo=False, **faces)
 
 
-def _predict_photo(path: Path, tracker: PoseTracker, stem: Path | None) -> Bunch:
+def _open_video(path: Path, stack: ExitStack) -> Callable[[Array, float], None]:
+    from skpose._io._video_writer import video_writer
+
+    file = stack.enter_context(new_picture_file(path.with_suffix(".mp4")))
+    return stack.enter_context(video_writer(Path(file.name)))
+
+
+def _predict_photo(
+    path: Path, tracker: PoseTracker, largest: bool, drawn: Path | None
+) -> Bunch:
     photo, factor = decode(path, tracker._enough_pixels())
-    faces = tracker._update(photo, None, zoom=1 / factor)
+    faces = _keep(tracker._update(photo, None, zoom=1 / factor, is_photo=True), largest)
     faces.boxes *= factor
     faces.landmarks *= factor
-    if stem:
+    if drawn:
         photo = photo if factor == 1 else decode(path)[0]
-        write_photo(stem, draw_poses(photo, faces), path.suffix)
+        write_photo(drawn, draw_poses(photo, faces, numbers=True))
     return Bunch(file=path, frame=0, time=0.0, is_photo=True, **faces)
+
+
+def _keep(faces: Bunch, largest: bool) -> Bunch:
+    return (
+        Bunch(**{name: rows[:1] for name, rows in faces.items()}) if largest else faces
+    )

@@ -1,10 +1,12 @@
 """Write the poses in files as CSV."""
 
+import codecs
 import csv
+import io
 import math
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
@@ -12,10 +14,11 @@ from typing import Any
 import numpy as np
 from sklearn.utils import Bunch
 
+from skpose._io._outputs import table_writer
+from skpose._io._paths import MEDIA_SUFFIXES, OnError, StrPath, expand_user, raise_error
 from skpose._labels import ANGLE_NAMES
-from skpose.datasets._files import StrPath, expand_user, raise_error
-from skpose.files._inputs import MEDIA_SUFFIXES, Inputs, OnError, find_media
-from skpose.files._predict import predict_paths
+from skpose.files._inputs import Inputs, find_media
+from skpose.files._predict import predict_media
 from skpose.video import PoseTracker
 
 _LANDMARKS = ("right_eye", "left_eye", "nose", "right_mouth", "left_mouth")
@@ -26,6 +29,8 @@ _COLUMNS = (
     *(f"{name}_{axis}" for name in _LANDMARKS for axis in "xy"),
     *(f"position_{axis}" for axis in "xyz"),
 )
+# How a table of any version starts.
+_START = b"file,frame,time,track,"
 # Of the box, the score, the angles with their bounds, landmarks and the position.
 _DECIMALS = (1,) * 4 + (4,) + (3,) * 9 + (1,) * 10 + (4,) * 3
 
@@ -35,11 +40,12 @@ def save_poses(
     output: StrPath | None = None,
     *,
     tracker: PoseTracker | None = None,
+    largest: bool = False,
     annotate: StrPath | None = None,
     on_error: OnError = raise_error,
     n_jobs: int | None = None,
     verbose: int = 0,
-) -> None:
+) -> Bunch:
     """Write a CSV row for each face in photos and videos, as soon as it is known.
 
     :ref:`command` describes the columns.
@@ -49,52 +55,95 @@ def save_poses(
     inputs : path or iterable of paths
         Photos, videos and folders.
     output : path, default=None
-        The file to write or replace. None is standard output. An input is refused, and
-        so is any name of a photo or video.
-    tracker, annotate, on_error, n_jobs, verbose
+        The file to write. None is standard output. It replaces only a table, and only
+        once the run has ended with some rows. Until then they go to a file beside it.
+    tracker, largest, annotate, on_error, n_jobs, verbose
         As for :func:`predict_files`.
+
+    Returns
+    -------
+    counts : :class:`~sklearn.utils.Bunch`
+        ``n_files`` that gave rows, ``n_faces`` in all their frames, and ``skipped``:
+        the files in folders that are of another type, or are annotated copies.
 
     Examples
     --------
     >>> from skpose.files import save_poses
     >>> save_poses("photos", "poses.csv", n_jobs=-1)  # doctest: +SKIP
     """
-    paths = find_media(inputs, annotate, on_error)
-    if not paths:
-        return
-    results = predict_paths(paths, tracker, annotate, on_error, n_jobs, verbose)
-    with closing(results), ExitStack() as stack:
-        file = sys.stdout
-        if output is not None:
-            output = expand_user(output)
-            _check_output(output, paths)
-            # Without a byte order mark, Excel misreads every letter beyond ASCII.
-            is_ascii = all(str(path).isascii() for path in paths)
-            encoding = "utf-8" if is_ascii else "utf-8-sig"
-            file = stack.enter_context(output.open("w", encoding=encoding, newline=""))
-        writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(_COLUMNS)
-        for faces in results:
-            writer.writerows(_rows(faces))
-            file.flush()
-
-
-def _check_output(output: Path, inputs: list[Path]) -> None:
-    is_input = output.exists() and any(
-        path.exists() and output.samefile(path) for path in inputs
+    media = find_media(inputs, annotate, on_error)
+    counts = Bunch(n_files=0, n_faces=0, skipped=media.skipped)
+    if not media.paths:
+        return counts
+    output = None if output is None else _check_output(expand_user(output), media.paths)
+    results = predict_media(
+        media, tracker, largest, annotate, on_error, n_jobs, verbose
     )
-    # "-o *.jpg" makes the first photo the output, and leaves it out of the inputs.
-    if is_input or output.suffix.lower() in MEDIA_SUFFIXES:
-        raise ValueError(
-            f"The output '{output}' is an input, or is named like a photo or video. "
-            "Choose a name such as poses.csv."
+    with closing(results), ExitStack() as stack:
+        write: Callable[[str], None] = _print
+        header = _as_csv([_COLUMNS])
+        if output is not None:
+            write = _in_utf8(stack.enter_context(table_writer(output)))
+            # Without a byte order mark, Excel misreads every letter beyond ASCII.
+            is_ascii = all(str(path).isascii() for path in media.paths)
+            header = header if is_ascii else f"\ufeff{header}"
+        # A file's empty row waits until the file has ended without a face.
+        empty = ""
+        for faces in results:
+            counts.n_faces += len(faces.track)
+            if faces.frame == 0:
+                counts.n_files += 1
+                write(header + empty)
+                header, empty = "", _as_csv([_empty_row(faces)])
+            if len(faces.track) or faces.is_photo:
+                write(_as_csv(_rows(faces)) or empty)
+                empty = ""
+        write(empty)
+    return counts
+
+
+def _check_output(output: Path, inputs: list[Path]) -> Path:
+    """Refuse a name that "-o *.jpg" would give, and any file that is not a table."""
+    is_table = output.suffix.lower() not in MEDIA_SUFFIXES
+    if output.is_file():
+        with output.open("rb") as file:
+            start = file.read(len(_START) + 3).removeprefix(codecs.BOM_UTF8)
+        is_table &= (
+            output.suffix.lower() == ".csv" or not start or start.startswith(_START)
         )
+        is_table &= not any(path.exists() and output.samefile(path) for path in inputs)
+    if not is_table:
+        raise ValueError(
+            f"The output '{output}' is an input, another file that is not a table, or "
+            "is named like a photo or video. Choose a name such as poses.csv."
+        )
+    return output
+
+
+def _print(text: str) -> None:
+    sys.stdout.write(text)
+    sys.stdout.flush()
+
+
+def _in_utf8(write: Callable[[bytes], None]) -> Callable[[str], None]:
+    return lambda text: write(text.encode())
+
+
+def _as_csv(rows: Iterable[Iterable[Any]]) -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(rows)
+    return text.getvalue()
+
+
+def _start(faces: Bunch) -> list[Any]:
+    return [_as_text(faces.file), faces.frame, round(faces.time, 4)]
+
+
+def _empty_row(faces: Bunch) -> list[Any]:
+    return (_start(faces) + [""] * len(_COLUMNS))[: len(_COLUMNS)]
 
 
 def _rows(faces: Bunch) -> Iterator[list[Any]]:
-    start = [_as_text(faces.file), faces.frame, round(faces.time, 4)]
-    if faces.is_photo and not len(faces.track):
-        yield start + [""] * (len(_COLUMNS) - len(start))
     numbers = np.column_stack(
         [
             *(faces.boxes, faces.scores, faces.angles, faces.bounds.reshape(-1, 6)),
@@ -103,7 +152,7 @@ def _rows(faces: Bunch) -> Iterator[list[Any]]:
         ]
     )
     for track, row in zip(faces.track.tolist(), numbers.tolist(), strict=True):
-        yield [*start, track, *map(_format, row, _DECIMALS)]
+        yield [*_start(faces), track, *map(_format, row, _DECIMALS)]
 
 
 def _format(number: float, decimals: int) -> str:

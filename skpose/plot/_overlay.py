@@ -27,7 +27,12 @@ _TRACK_COLORS = (
 
 
 def draw_poses(
-    frame: Any, faces: Mapping[str, Any], *, image_index: int | None = None
+    frame: Any,
+    faces: Mapping[str, Any],
+    *,
+    image_index: int | None = None,
+    numbers: bool = False,
+    caption: str = "",
 ) -> Array:
     """Draw boxes, axes, landmarks and track numbers on a copy of a frame.
 
@@ -43,6 +48,10 @@ def draw_poses(
         ``boxes``, and optionally ``angles``, ``landmarks`` and ``track``.
     image_index : int, default=None
         Which image ``frame`` is, if ``faces`` covers several.
+    numbers : bool, default=False
+        Write yaw, pitch and roll under each box.
+    caption : str, default=""
+        ASCII text for the top-left corner.
 
     Returns
     -------
@@ -74,7 +83,16 @@ def draw_poses(
         if "landmarks" in faces:
             _draw_landmarks(picture, np.asarray(faces["landmarks"][row]), thickness)
         if "angles" in faces:
-            _draw_axes(picture, box, np.ravel(faces["angles"][row]), thickness)
+            angles = np.ravel(faces["angles"][row])
+            _draw_axes(picture, box, angles, thickness)
+            if numbers:
+                text = " ".join(f"{a:+z.0f}" for a in angles[np.isfinite(angles)])
+                below = box[0], box[1] + box[3] + thickness
+                _write(picture, text, below, _color(track), thickness, is_below=True)
+    if caption:
+        _write(
+            picture, caption, (0, 0), (255, 255, 255), max(round(len(picture) / 500), 1)
+        )
     return picture
 
 
@@ -86,19 +104,33 @@ def _to_rgb(image: Array) -> Array:
     return np.array(np.broadcast_to(image, (*image.shape[:2], 3)), order="C")
 
 
+def _color(track: int | None) -> tuple[int, int, int]:
+    return _TRACK_COLORS[(track or 0) % len(_TRACK_COLORS)]
+
+
 def _draw_box(picture: Array, box: Array, track: int | None, thickness: int) -> None:
-    color = _TRACK_COLORS[(track or 0) % len(_TRACK_COLORS)]
-    (left, top), corner = _point(box[:2]), _point(box[:2] + box[2:])
-    cv2.rectangle(picture, (left, top), corner, color, thickness)
+    corners = _point(box[:2]), _point(box[:2] + box[2:])
+    cv2.rectangle(picture, *corners, _color(track), thickness)
     if track is not None:
-        font = cv2.FONT_HERSHEY_SIMPLEX, 0.45 * thickness
-        (width, height), _ = cv2.getTextSize(str(track), *font, thickness)
-        left, top = max(left, 0), max(top, height + 4)
-        cv2.rectangle(
-            picture, (left, top), (left + width + 4, top - height - 4), color, -1
-        )
-        place = left + 2, top - 2
-        cv2.putText(picture, str(track), place, *font, 0, thickness, cv2.LINE_AA)
+        _write(picture, str(track), box[:2], _color(track), thickness)
+
+
+def _write(
+    picture: Array,
+    text: str,
+    place: Any,
+    color: tuple[int, int, int],
+    thickness: int,
+    is_below: bool = False,
+) -> None:
+    """Write on a label above or below a place, moved so that it is in the picture."""
+    font = cv2.FONT_HERSHEY_SIMPLEX, 0.45 * thickness
+    width, height = (side + 4 for side in cv2.getTextSize(text, *font, thickness)[0])
+    left, bottom = _point(place)
+    left = max(min(left, picture.shape[1] - width), 0)
+    bottom = max(min(bottom + height * is_below, len(picture) - 1), height)
+    cv2.rectangle(picture, (left, bottom), (left + width, bottom - height), color, -1)
+    cv2.putText(picture, text, (left + 2, bottom - 2), *font, 0, thickness, cv2.LINE_AA)
 
 
 def _draw_landmarks(picture: Array, landmarks: Array, thickness: int) -> None:

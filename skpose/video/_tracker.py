@@ -161,7 +161,9 @@ class PoseTracker:
         """
         return self._update(frame, time)
 
-    def _update(self, frame: Any, time: float | None, zoom: float = 1.0) -> Bunch:
+    def _update(
+        self, frame: Any, time: float | None, zoom: float = 1.0, is_photo: bool = False
+    ) -> Bunch:
         """Take a frame that was shrunk by ``zoom`` after the camera took it."""
         image, time = _check_frame(frame), self._check_time(time)
         self._lens = Lens.of(self.camera, image, zoom)

@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 import tifffile
 from numpy.testing import assert_allclose, assert_array_equal
-from PIL import Image
+from PIL import Image, PngImagePlugin
 
 from skpose._intake._images import check_images
 from skpose.datasets import load_images, make_heads
@@ -30,7 +30,13 @@ def read(path, **options):
 def save_rotated(path):
     exif = Image.Exif()
     exif[0x0112] = 6
-    PICTURE.rotate(90, expand=True).save(path, exif=exif, quality=95)
+    PICTURE.rotate(90, expand=True).save(path, exif=exif.tobytes(), quality=95)
+
+
+def save_with_long_history(path):
+    text = PngImagePlugin.PngInfo()
+    text.add_itxt("XML:com.adobe.xmp", "<edit/>" * 400_000, zip=True)
+    PICTURE.save(path, pnginfo=text)
 
 
 @pytest.mark.parametrize(
@@ -47,6 +53,10 @@ def save_rotated(path):
         ),
         ("tête 頭.png", PICTURE.save),
         ("scan.tiff", PICTURE.save),
+        ("iphone.HEIC", lambda path: PICTURE.save(path, quality=95)),
+        ("rotated.heic", save_rotated),
+        ("stereo.mpo", lambda path: PICTURE.save(path, "JPEG", quality=95)),
+        ("edited.png", save_with_long_history),
         ("old.bmp", PICTURE.save),
         ("misnamed.jpg", lambda path: PICTURE.save(path, "PNG")),
     ],
@@ -112,7 +122,7 @@ def test_sizes_differ_or_are_padded_without_stretching(tmp_path):
     assert_allclose(sides, [(40, 40), (30, 30)], atol=1)
 
 
-@pytest.mark.parametrize("suffix", ["jpg", "png", "bmp", "tif", "webp"])
+@pytest.mark.parametrize("suffix", ["jpg", "png", "bmp", "tif", "webp", "heic", "ppm"])
 @pytest.mark.parametrize("share", [0, 0.05, 0.6, 0.95])
 def test_a_truncated_file_is_named(tmp_path, suffix, share):
     PICTURE.save(tmp_path / "a.png")

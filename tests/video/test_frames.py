@@ -1,9 +1,14 @@
 import re
 import struct
+import subprocess
+import sys
+from pathlib import Path
 
+import av
 import cv2
 import numpy as np
 import pytest
+import tifffile
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
@@ -41,13 +46,109 @@ def test_videos_come_as_rgb_with_times(tmp_path, suffix):
     assert_allclose(times, np.arange(20) / 25)
 
 
-def test_a_phones_rotation_tag(tmp_path):
+@pytest.mark.parametrize("mirror", [1, -1])
+@pytest.mark.parametrize("quarters", range(4))
+def test_a_phones_tag_turns_and_mirrors(tmp_path, quarters, mirror):
     path = write_video(tmp_path / "a.mp4", FRAMES)
-    clockwise = struct.pack(">9i", 0, 2**16, 0, -(2**16), 0, 0, 0, 0, 2**30)
-    patch_box(path, b"tkhd", 40, clockwise)
-    frames, _ = read(path)
-    assert frames.shape == (20, 64, 48, 3)
-    assert frames[0, 8, -8, 0] > 200
+    plain, _ = read(path)
+    # Rows (x, y) are multiplied by this from the right: a mirror, then clockwise turns.
+    turn = np.diag([mirror, 1]) @ np.linalg.matrix_power([[0, 1], [-1, 0]], quarters)
+    (a, b), (c, d) = 2**16 * turn
+    patch_box(path, b"tkhd", 40, struct.pack(">9i", a, b, 0, c, d, 0, 0, 0, 2**30))
+    assert_array_equal(
+        read(path)[0], np.rot90(plain[:, :, ::mirror], -quarters, (1, 2))
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "codec"), [("a.mts", "h264"), ("a.vob", "mpeg2video")]
+)
+def test_interlaced_video(tmp_path, name, codec):
+    options = {"flags": "+ildct+ilme"}
+    frames, times = read(
+        write_video(tmp_path / name, FRAMES, codec=codec, options=options)
+    )
+    assert_allclose(frames[:, 8, 8], [[250, 15, 15]] * 20, atol=30)
+    assert_allclose(times, np.arange(20) / 25)
+
+
+def test_a_stream_that_changes_its_shape(tmp_path):
+    parts = [
+        write_video(tmp_path / "a.ts", x).read_bytes()
+        for x in (FRAMES, FRAMES[:, :, :32])
+    ]
+    (tmp_path / "a.ts").write_bytes(b"".join(parts))
+    frames, times = zip(*read_frames(tmp_path / "a.ts"), strict=True)
+    assert [frame.shape[1] for frame in frames] == [64] * 20 + [32] * 20
+    assert_allclose(times, np.arange(40) / 25)
+
+
+def test_sixteen_bits_are_kept(tmp_path):
+    values = FRAMES[..., 0] + np.uint16(7000)
+    path = write_video(tmp_path / "a.mkv", values, codec="ffv1", pix_fmt="gray16le")
+    assert_array_equal(read(path)[0][..., 1], values, strict=True)
+
+
+def test_a_picture_that_starts_late_and_long_sound_between_pictures(tmp_path):
+    with av.open(tmp_path / "a.mkv", "w") as video:
+        picture = video.add_stream("ffv1", 25, width=64, height=48)
+        sound = video.add_stream("pcm_s16le", 8000, layout="mono")
+        for start in range(0, 800_000, 80):
+            silence = av.AudioFrame.from_ndarray(
+                np.zeros((1, 80), np.int16), layout="mono"
+            )
+            silence.pts, silence.sample_rate = start, 8000
+            video.mux(sound.encode(silence))
+            if start in (16_000, 720_000):
+                frame = av.VideoFrame.from_ndarray(FRAMES[0])
+                frame.pts = start // 320
+                video.mux(picture.encode(frame))
+    assert read(tmp_path / "a.mkv")[1] == (2, 90)
+
+
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [
+        ("a.mkv", {}),
+        ("a.avi", {}),
+        ("a.ts", {}),
+        ("a.mp4", {"container": {"movflags": "frag_keyframe+empty_moov"}}),
+    ],
+)
+def test_a_hole_gives_the_other_frames_and_then_an_error(tmp_path, name, settings):
+    path = write_video(
+        tmp_path / name, np.tile(FRAMES, (3, 3, 3, 1)), gop_size=5, **settings
+    )
+    data = bytearray(path.read_bytes())
+    start, stop = int(0.41 * len(data)), int(0.5 * len(data))
+    data[start:stop] = bytes(stop - start)
+    path.write_bytes(data)
+    frames = []
+    with pytest.raises(ValueError, match="damaged"):
+        frames.extend(read_frames(path))
+    assert 20 <= len(frames) < 60
+
+
+def test_pyav_is_imported_only_for_a_video():
+    code = "import sys, skpose.files; assert 'av' not in sys.modules"
+    subprocess.run(
+        [sys.executable, "-c", code], check=True, cwd=Path(__file__).parents[2]
+    )
+
+
+def test_short_delays_and_a_default_image_are_as_in_a_browser(tmp_path):
+    path = write_animation(tmp_path / "a.gif", duration=[10, 20, 0])
+    assert_allclose(read(path)[1], [0, 0.1, 0.12])
+    path = write_animation(tmp_path / "a.png", default_image=True, duration=50)
+    assert_array_equal(read(path)[0], FRAMES[1:3])
+
+
+def test_the_previews_in_a_tiff_are_not_pages(tmp_path):
+    with tifffile.TiffWriter(tmp_path / "a.tif") as tiff:
+        for page in FRAMES[:3]:
+            tiff.write(page[::4, ::4], subfiletype=1)
+            tiff.write(page)
+    assert_array_equal(read(tmp_path / "a.tif")[0], FRAMES[:3])
 
 
 def test_pixels_are_made_square(tmp_path):
@@ -57,16 +158,12 @@ def test_pixels_are_made_square(tmp_path):
 
 
 def test_a_variable_frame_rate(tmp_path):
-    path = write_video(tmp_path / "a.mkv", FRAMES[:3])
-    data = path.read_bytes()
-    # The last frame's block: track 1, 80 milliseconds, a key frame.
-    assert data.count(b"\x81\x00\x50\x80") == 1
-    path.write_bytes(data.replace(b"\x81\x00\x50\x80", b"\x81\x00\xfa\x80"))
+    path = write_video(tmp_path / "a.mkv", FRAMES[:3], times=[0, 0.04, 0.25])
     assert_allclose(read(path)[1], [0, 0.04, 0.25])
 
 
 def test_a_trimmed_video_is_whole_though_it_declares_more_frames(tmp_path):
-    path = write_video(tmp_path / "a.mp4", FRAMES)
+    path = write_video(tmp_path / "a.mp4", FRAMES, codec="mpeg4")
     patch_box(path, b"elst", 8, struct.pack(">I", 400))
     assert len(read(path)[0]) == 10
 

@@ -1,7 +1,8 @@
 """Tell whether a file ends before its container says it should.
 
-Decoders take an early end for the end, and the number of frames that a file declares
-is no guide: trimming, a variable rate or a longer sound track all make it too high.
+FFmpeg and Pillow take an early end for the end, and have no call that tells. The frames
+and seconds that a file declares are no guide: trimming, a variable rate or a longer
+sound track all make them too many. So this reads the lengths of the outermost chunks.
 """
 
 from pathlib import Path

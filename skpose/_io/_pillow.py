@@ -1,13 +1,14 @@
 """Pillow's images as arrays: upright, grey or RGB, and at their full depth."""
 
-import re
 import struct
-import sys
+from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 from typing import Any
 
+import cv2
 import numpy as np
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, ImageSequence
 
 from skpose._utils._typing import Array
 
@@ -26,11 +27,12 @@ _ORIENTATIONS = {
     7: (True, -1, -1),
     8: (True, -1, 1),
 }
-_OTHER_BYTE = {"B": "L", "L": "B", "N": "B" if sys.byteorder == "little" else "L"}
 
 
 def to_array(image: Any) -> Array:
     """Return the pixels as grey ``(h, w)`` or RGB ``(h, w, 3)``, turned upright."""
+    if image.format == "TIFF" and image.fp and _needs_opencv(image):
+        return _tiff_by_opencv(image)
     if image.format == "TIFF":
         _load_tiff(image)
     plain = image
@@ -49,6 +51,11 @@ def to_array(image: Any) -> Array:
             pixels = pixels.view(np.int8 if is_signed else np.uint32)
     if pixels.ndim == 3:
         pixels = pixels[..., :3] if pixels.shape[2] >= 3 else pixels[..., 0]
+    return turn_upright(pixels, image)
+
+
+def turn_upright(pixels: Array, image: Any) -> Array:
+    """Turn pixels as the EXIF tag of their image asks."""
     with suppress(*IMAGE_ERRORS):  # damaged EXIF data spoils no pixels
         if turn := _ORIENTATIONS.get(image.getexif().get(ExifTags.Base.Orientation)):
             pixels = (pixels.swapaxes(0, 1) if turn[0] else pixels)[
@@ -59,13 +66,6 @@ def to_array(image: Any) -> Array:
 
 def _load_tiff(image: Any) -> None:
     """Load a TIFF, which turns itself upright and drops that tag."""
-    # libtiff gives bytes in this machine's order, which Pillow would swap once more.
-    image.tile = [
-        tile._replace(args=(re.sub(r"B([SF])$", r"N\1", tile.args[0]), *tile.args[1:]))
-        if tile.codec_name == "libtiff"
-        else tile
-        for tile in image.tile
-    ]
     # Given a name, Pillow maps the file into memory, and scrambles a turned picture.
     filename, image.filename = image.filename, ""
     try:
@@ -74,45 +74,50 @@ def _load_tiff(image: Any) -> None:
         image.filename = filename
 
 
+def _needs_opencv(tiff: Any) -> bool:
+    """Tell whether Pillow would cut colours to 8 bits, or swap bytes twice."""
+    tags = tiff.tag_v2
+    is_deep = max(tags.get(ExifTags.Base.BitsPerSample, (1,))) > 8
+    is_swapped = tags.prefix == b"MM" and tags.get(ExifTags.Base.Compression, 1) != 1
+    return is_deep and (
+        tiff.mode in ("RGB", "RGBA") or (tiff.mode in ("I", "F") and is_swapped)
+    )
+
+
+def _tiff_by_opencv(tiff: Any) -> Array:
+    tiff.fp.seek(0)
+    return decode_deep(tiff.fp.read(), tiff.tell())
+
+
+def decode_deep(content: bytes, page: int = 0) -> Array:
+    """Return a file's values as they are stored, as grey or RGB, by OpenCV."""
+    _, pages = cv2.imdecodemulti(
+        np.frombuffer(content, np.uint8), cv2.IMREAD_UNCHANGED, range=(page, page + 1)
+    )
+    if not pages:
+        raise OSError("its values cannot be decoded")
+    return pages[0] if pages[0].ndim == 2 else pages[0][..., 2::-1]
+
+
+def pages_of(image: Any) -> Iterator[Any]:
+    """Move to each frame that a viewer shows: no preview, and no still for an APNG."""
+    if image.format in ("MPO", "HEIF"):  # the other pictures are depth maps and such
+        yield image
+        return
+    page: Any
+    for page in ImageSequence.Iterator(image):
+        if image.format == "TIFF":
+            is_shown = not page.tag_v2.get(ExifTags.Base.NewSubfileType, 0) & 1
+        else:
+            is_shown = page.tell() > 0 or not getattr(page, "default_image", False)
+        if is_shown or not getattr(image, "is_animated", False):
+            yield page
+
+
 def is_animation(image: Any) -> bool:
-    """Tell whether a file holds several frames, not counting previews of one."""
-    if not getattr(image, "is_animated", False) or image.format == "MPO":
+    """Tell whether a file shows several frames. If not, move to its one picture."""
+    if not getattr(image, "is_animated", False):
         return False
-    if image.format != "TIFF":
-        return True
-    image.seek(1)
-    is_preview = image.tag_v2.get(ExifTags.Base.NewSubfileType, 0) & 1
-    image.seek(0)
-    return not is_preview
-
-
-def read_deep(image: Any, reopen: Any) -> Array | None:
-    """Return the 16 bits of an unloaded file that Pillow would cut or rescale.
-
-    Pillow keeps only the high byte of a colour. Told that the bytes come in the other
-    order, it keeps the low one, so ``reopen()`` must give the file a second time.
-    """
-    if not image.tile:
-        return None
-    first = image.tile[0]
-    if first.codec_name == "ppm" and first.args[-1] > 255:
-        image.fp.seek(first.offset)
-        shape = image.height, image.width, *([3] if image.mode == "RGB" else [])
-        values = np.frombuffer(image.fp.read(), ">u2", np.prod(shape))
-        return values.reshape(shape).astype(np.uint16)
-    layout = first.args if isinstance(first.args, str) else (first.args or [""])[0]
-    if not str(layout).startswith(("RGB;16", "RGBA;16", "RGBX;16", "LA;16")):
-        return None
-    if layout[-1] not in _OTHER_BYTE or image.format == "BMP":
-        return None
-    with reopen() as twin:
-        # Grey with alpha has no other order, but as RGBA its low byte is the green.
-        other = "RGBA" if layout[0] == "L" else layout[:-1] + _OTHER_BYTE[layout[-1]]
-        twin.tile = [
-            tile._replace(
-                args=other if isinstance(tile.args, str) else (other, *tile.args[1:])
-            )
-            for tile in twin.tile
-        ]
-        high, low = to_array(image), to_array(twin)
-    return high.astype(np.uint16) << 8 | (low[..., 1:2] if layout[0] == "L" else low)
+    numbers = [page.tell() for page in islice(pages_of(image), 2)]
+    image.seek(numbers[0] if numbers else 0)
+    return len(numbers) > 1

@@ -1,0 +1,124 @@
+"""Decode a video as a player shows it, with PyAV."""
+
+import math
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import av
+import cv2
+import numpy as np
+from av.video.reformatter import VideoReformatter
+
+from skpose._io._truncation import ends_in_zeros
+from skpose._utils._typing import Array
+
+# Pixels within this share of square are not stretched.
+_NEARLY_SQUARE = 0.03
+# Colour of up to this many bits is a phone's or a film's, and 8 bits keep a face whole.
+_MAX_ORDINARY_BITS = 10
+# For a bare stream that gives no rate. It is FFmpeg's default.
+_DEFAULT_RATE = 25
+
+
+def video_frames(path: Path) -> Iterator[tuple[Array, float]]:
+    """Yield every whole frame as RGB with its time, and then raise if any was not."""
+    last, damaged_at = -math.inf, math.inf
+    for frame in _frames_or_damage(path):
+        if frame is None:
+            damaged_at = min(max(last, 0), damaged_at)
+        else:
+            pixels, stamp, period = frame
+            # A bare stream has no time stamps, and joined streams restart theirs.
+            last = stamp if stamp > last else last + period
+            yield pixels, last
+    if last < 0:
+        raise ValueError(
+            f"Cannot read the video '{path}': it has no pictures, or is cut short, "
+            "damaged, or in an unknown format. Copy it again, or convert it to H.264."
+        )
+    if damaged_at < math.inf:
+        raise ValueError(
+            f"'{path}' is damaged or cut short after {damaged_at:.2f} seconds, and the "
+            "frames that could not be decoded were left out. Copy it again."
+        )
+
+
+def _frames_or_damage(path: Path) -> Iterator[tuple[Array, float, float] | None]:
+    """Yield pixels, their time stamp and the usual period; or None at any damage."""
+    try:
+        # With the prefix, FFmpeg takes no colon in the name for a protocol's.
+        with av.open(f"file:{path}", metadata_errors="ignore") as video:
+            stream: Any = video.streams.best("video")
+            # FFmpeg would show a text file as pictures of its characters.
+            if not stream or not stream.codec_context or video.format.name == "tty":
+                return
+            start, show = (video.start_time or 0) / av.time_base, _Display(stream)
+            period = 1 / float(stream.guessed_rate or _DEFAULT_RATE)
+            for frame in _decoded(video, stream):
+                if frame is None or frame.is_corrupt:
+                    yield None
+                else:
+                    stamp = max(0.0, round((frame.time or 0) - start, 6))
+                    yield show(frame), stamp, period
+            if show.n_frames < stream.frames and ends_in_zeros(path):
+                yield None
+    except PermissionError:
+        raise
+    except av.FFmpegError:
+        yield None
+
+
+def _decoded(video: Any, stream: Any) -> Iterator[Any]:
+    """Yield the frames, and None for each packet that cannot be decoded."""
+    stream.thread_type = "AUTO"
+    # An empty packet repeats a frame, but the decoder would take it for the end.
+    for packet in chain((p for p in video.demux(stream) if p.size), [None]):
+        try:
+            yield from stream.decode(packet)
+        except av.FFmpegError:
+            yield None
+
+
+class _Display:
+    """Turns a stream's frames into upright RGB with square pixels."""
+
+    def __init__(self, stream: Any) -> None:
+        self._codec, self._converter = stream.codec_context, VideoReformatter()
+        # The container may overrule the codec, whose own shape may change on the way.
+        shape = stream.sample_aspect_ratio
+        self._shape = None if shape == self._codec.sample_aspect_ratio else shape
+        self._matrix: Array = np.eye(3)
+        self.n_frames = 0
+
+    def __call__(self, frame: Any) -> Array:
+        if not self.n_frames and (tag := frame.side_data.get("DISPLAYMATRIX")):
+            self._matrix = np.frombuffer(tag, np.int32).reshape(3, 3).copy()
+        self.n_frames += 1
+        components = frame.format.components
+        is_deep = components[0].bits > (
+            8 if len(components) == 1 else _MAX_ORDINARY_BITS
+        )
+        layout = (
+            "rgb24"
+            if not is_deep
+            else "gray16le"
+            if len(components) == 1
+            else "rgb48le"
+        )
+        pixels = self._converter.reformat(frame, format=layout).to_ndarray()
+        stretch = float(self._shape or self._codec.sample_aspect_ratio or 1)
+        if abs(stretch - 1) > _NEARLY_SQUARE:
+            pixels = cv2.resize(pixels, None, None, stretch, 1)
+        (along_x, x_to_y, _), (y_to_x, along_y, _), _ = self._matrix.tolist()
+        if abs(x_to_y) > abs(along_x):
+            pixels, along_x, along_y = cv2.transpose(pixels), y_to_x, x_to_y
+        for axis, direction in enumerate((along_y, along_x)):
+            if direction < 0:
+                pixels = cv2.flip(pixels, axis)
+        return (
+            np.dstack([pixels] * 3)
+            if pixels.ndim == 2
+            else np.ascontiguousarray(pixels)
+        )

@@ -1,0 +1,69 @@
+"""Write a video that browsers play, with PyAV."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+import av
+import cv2
+
+from skpose._utils._typing import Array
+
+# The usual clock of MPEG. Every common frame rate is a whole number of its ticks.
+_TICK = Fraction(1, 90_000)
+# Without B-frames, each frame lasts until the next, however uneven the times.
+_OPTIONS = {"preset": "veryfast", "bf": "0"}
+# FFmpeg's number for the matrix of BT.601, which browsers do not assume for HD.
+_BT601 = 6
+
+
+@contextmanager
+def video_writer(path: Path) -> Iterator[Callable[[Array, float], None]]:
+    """Give a function that adds an RGB frame at a time, to H.264 in an MP4 file.
+
+    The caller has created the file. It is finished, and plays, however the block ends.
+    """
+    with av.open(f"file:{path}", "w", "mp4", {"movflags": "faststart"}) as video:
+        stream: Any = video.add_stream("h264", options=_OPTIONS, time_base=_TICK)
+        stream.codec_context.colorspace, stream.codec_context.thread_type = (
+            _BT601,
+            "AUTO",
+        )
+        last, step = -1, round(0.1 / _TICK)
+
+        def mux(frame: Any) -> None:
+            for packet in stream.encode(frame):
+                # Only the last frame's duration is not told by the next one's time.
+                packet.duration = step
+                video.mux(packet)
+
+        def write(rgb: Array, time: float) -> None:
+            nonlocal last, step
+            if last < 0:  # browsers need even sides
+                stream.height, stream.width = (
+                    side + side % 2 for side in rgb.shape[:2]
+                )
+            frame = av.VideoFrame.from_ndarray(_fit(rgb, stream.height, stream.width))
+            frame.pts, frame.time_base = max(round(time / _TICK), last + 1), _TICK
+            last, step = frame.pts, step if last < 0 else frame.pts - last
+            mux(frame)
+
+        try:
+            yield write
+        finally:
+            if last >= 0:
+                mux(None)
+
+
+def _fit(rgb: Array, height: int, width: int) -> Array:
+    """Pad a frame to a size, after scaling it if the video has changed its own."""
+    if not (0 <= height - rgb.shape[0] <= 1 and 0 <= width - rgb.shape[1] <= 1):
+        zoom = min(height / rgb.shape[0], width / rgb.shape[1])
+        rgb = cv2.resize(rgb, [max(int(zoom * side), 1) for side in rgb.shape[1::-1]])
+    rows, columns = height - rgb.shape[0], width - rgb.shape[1]
+    top, left = rows // 2, columns // 2
+    return cv2.copyMakeBorder(
+        rgb, top, rows - top, left, columns - left, cv2.BORDER_CONSTANT
+    )
