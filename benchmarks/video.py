@@ -26,7 +26,16 @@ from skpose.video import PoseTracker
 from tests import scenes
 
 _N_CROSSINGS = 40
+_N_CUTS = 100
 _RATE = 30
+_N_HD_FRAMES = 3600
+_DECODE = """
+import sys, av
+video, converter = av.open(sys.argv[1]), av.video.reformatter.VideoReformatter()
+video.streams.video[0].thread_type = "AUTO"
+for frame in video.decode(video=0):
+    converter.reformat(frame, format="rgb24").to_ndarray()
+"""
 
 
 @cache
@@ -64,8 +73,29 @@ def crossings() -> None:
     print_table("Three people cross, and one vanishes for 1/3 s", header, rows)
 
 
+def cuts() -> None:
+    data = fetch_pointing04(crop=False)
+    rows = np.flatnonzero((np.abs(data.angles) <= (45, 15)).all(axis=1))
+    rng, table = np.random.default_rng(1), []
+    for name, is_same_person, turn in [
+        ("another person in the same pose", False, 0),
+        ("the same person, turned by 15 degrees", True, 15),
+    ]:
+        is_new = []
+        for first in rng.choice(rows[data.series[rows] == 2], _N_CUTS):
+            fits = (data.angles == data.angles[first] + (turn, 0)).all(axis=1)
+            fits &= (data.subjects == data.subjects[first]) == is_same_person
+            second = rng.choice(np.flatnonzero(fits & (data.series == 2)))
+            tracker = PoseTracker()
+            for index in [first] * 5 + [second] * 8:
+                faces = tracker.update(scenes.with_noise(data.images[index], rng))
+            is_new.append(len(faces.track) > 0 and faces.track[0] > 0)
+        table.append([name, _N_CUTS, f"{100 * np.mean(is_new):.0f}"])
+    print_table("A cut on the same backdrop", ["to", "cuts", "new number, %"], table)
+
+
 def steadiness() -> None:
-    rng, peer, jitter, lag = np.random.default_rng(0), Peer(), [], []
+    rng, peer, jitter, lag, kept = np.random.default_rng(0), Peer(), [], [], []
     for still in _stills(12):
         noisy = [scenes.with_noise(still, rng) for _ in range(3 * _RATE)]
         box = peer.find(still)[0]
@@ -75,13 +105,20 @@ def steadiness() -> None:
         turning = [scenes.rolled(still, d) for d in np.arange(-30, 30, 60 / _RATE)]
         behind = _track(turning, False) - _track(turning)
         lag.append(behind[_RATE // 3 :, 2].mean())
+        wave = np.sin(2 * np.pi * 3 * np.arange(3 * _RATE) / _RATE)
+        nodding = [scenes.with_noise(scenes.rolled(still, d), rng) for d in wave]
+        smooth, raw = (
+            np.fft.rfft(_track(nodding, s)[_RATE:, 2])[6] for s in (True, False)
+        )
+        kept.append(abs(smooth / raw))
     names = ["PoseTracker", "PoseTracker(smooth=False)", "opentrack, in a fixed box"]
     print_table(
         "Standard deviation of a still head under noise of 3 grey levels",
         ["method", "yaw / pitch / roll"],
         [[n, pair(v, 2)] for n, v in zip(names, np.nanmean(jitter, 0), strict=True)],
     )
-    print(f"Lag of a head that rolls at 60 degrees a second: {np.mean(lag):.2f}\n")
+    print(f"Lag of a head that rolls at 60 degrees a second: {np.mean(lag):.2f}")
+    print(f"Kept of a roll over 2 degrees at 3 Hz: {np.mean(kept):.0%}\n")
 
 
 @one_core()
@@ -112,7 +149,8 @@ def _command(path: Path) -> list[str]:
     """Return the time and the peak memory of the command on one input."""
     start = time.perf_counter()
     with subprocess.Popen(
-        [sys.executable, "-m", "skpose", path, "-o", os.devnull]
+        [sys.executable, "-m", "skpose", path, "-o", os.devnull],
+        stderr=subprocess.DEVNULL,
     ) as job:
         peak = 0
         # A child's rusage would also count the memory of this process.
@@ -143,5 +181,38 @@ def command() -> None:
     print_table("The command at 640x480, on every core, with its start", header, rows)
 
 
+def full_hd() -> None:
+    still = np.pad(
+        cv2.resize(_stills(1)[0], (1440, 1080)), [(0, 0), (240, 240), (0, 0)], "edge"
+    )
+    rng = np.random.default_rng(0)
+    frames = [
+        scenes.with_noise(scenes.rolled(still, 15 * np.sin(t)), rng, 2)
+        for t in np.arange(60) * np.pi / 30
+    ]
+    with TemporaryDirectory() as folder:
+        clip = scenes.write_video(
+            Path(folder, "a.mp4"),
+            islice(cycle(frames), _N_HD_FRAMES),
+            _RATE,
+            bit_rate=8_000_000,
+            options={"preset": "veryfast"},
+        )
+        ours, theirs = in_turns(
+            lambda: _run("-m", "skpose", clip, "-o", os.devnull),
+            lambda: _run("-c", _DECODE, clip),
+            rounds=3,
+        )
+    task = f"{_N_HD_FRAMES} frames of 1080p H.264"
+    rows = [row(task, ours, "decoding them to RGB", theirs)]
+    print_table("The command on every core, with its start", HEADER, rows)
+
+
+def _run(*arguments: object) -> None:
+    subprocess.run(
+        [sys.executable, *map(str, arguments)], check=True, capture_output=True
+    )
+
+
 if __name__ == "__main__":
-    run(__doc__, [crossings, steadiness, speed, command])
+    run(__doc__, [crossings, cuts, steadiness, speed, command, full_hd])

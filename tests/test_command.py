@@ -112,7 +112,7 @@ def test_a_large_rotated_jpeg_has_boxes_in_its_full_upright_size(run):
 
 def test_unreadable_inputs_are_named_and_the_rest_is_done(run):
     Path("cut.jpg").write_bytes(save("good.jpg").read_bytes()[:3000])
-    video = write_video(Path("cut.avi"), [PHOTO] * 10)
+    video = write_video(Path("cut.avi"), [PHOTO] * 10, gop_size=1)
     video.write_bytes(video.read_bytes()[: video.stat().st_size // 2])
     Path("empty").mkdir()
     bad = ["absent.jpg", "cut.jpg", "cut.avi", "empty"]

@@ -11,7 +11,7 @@ from scipy.spatial.transform import Rotation
 from skpose._networks._faces import Face
 from skpose._networks._intervals import expected_errors
 from skpose._networks._pose import nearest_rotations
-from skpose._networks._reader import Reader
+from skpose._networks._reader import Reader, averted_share
 from skpose._networks._runtime import Network
 from skpose._networks._search import (
     DEFAULT_MIN_SIZE,
@@ -36,14 +36,16 @@ from training.tiles import FACE, Scene, read_scenes
 # set lower here than any that can be chosen below.
 _LOWEST = Thresholds(
     proposal=-2.0,
-    weights=(1.0, 0.6, 0.4),
-    offset=3.0,
+    weights=(0.6, 0.9, 0.6),
+    offset=1.0,
     turned=-1.5,
-    best_pose_logit=5.0,
+    hoped_pose_logit=4.0,
 )
 # Each false proposal costs a run of the checker.
-_FALSE_PROPOSALS_PER_SCENE = 30
-_FALSE_FACES_PER_SCENE = 0.04
+_FALSE_PROPOSALS_PER_SCENE = 48
+_FALSE_FACES_PER_SCENE = 0.05
+# The share of random places that may pass for the back of a head.
+_FALSE_BACKS, _PLACES_PER_SCENE = 0.005, 12
 _COVERAGE = 0.9
 _N_AVATAR_VIEWS = 60
 
@@ -63,6 +65,8 @@ def calibrate(
     )
     anatomy, reader = material.anatomy, reader_of(pose)
     scenes = read_scenes(data, photos, anatomy)
+    averted_offset = -_averted_bar(reader, scenes)
+    reader = reader._replace(averted_offset=averted_offset)
     cascade = Cascade(proposals, checker, reader, _LOWEST)
     thresholds = _LOWEST._replace(proposal=_proposal_bar(cascade, scenes))
     bar = _face_bar(cascade._replace(thresholds=thresholds), scenes)
@@ -92,11 +96,22 @@ def calibrate(
         "thresholds": thresholds._replace(
             offset=round(_LOWEST.offset - bar, 3)
         )._asdict(),
+        "averted_offset": averted_offset,
         "label_errors": label_errors.round(4).tolist(),
         "interval_factors": np.max(factors, axis=0).round(3).tolist(),
-        "side_in_metres": round(np.mean(sides), 4),
+        "side_in_metres": round(float(np.mean(sides)), 4),
         "eyes": anatomy.eyes.round(4).tolist(),
     }
+
+
+def _averted_bar(reader: Reader, scenes: list[Scene]) -> float:
+    """Return the logit that false backs of heads pass at the chosen rate."""
+    rng, logits = np.random.default_rng(0), []
+    for scene in scenes * _PLACES_PER_SCENE:
+        face = reader.read(scene.grey, scene.random_window((24, 250), rng))
+        if scene.is_clear(face.window) and averted_share(face.matrix[2, 2]) == 1:
+            logits.append(face.logit)
+    return round(_passed_by(_FALSE_BACKS * _PLACES_PER_SCENE * len(scenes), logits), 3)
 
 
 def _proposal_bar(cascade: Cascade, scenes: list[Scene]) -> float:

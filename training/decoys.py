@@ -2,11 +2,12 @@
 
 import heapq
 import math
+from functools import partial
 
 import cv2
 import numpy as np
 
-from skpose._networks._proposals import propose
+from skpose._networks._proposals import peaks, prepare_level, propose
 from skpose._networks._runtime import Network
 from skpose._utils._typing import Array
 from skpose._windows import Window, cut
@@ -35,7 +36,11 @@ def find_decoys(
             if rng.uniform() < 0.3:
                 view = view._replace(tilt=rng.uniform(-np.pi, np.pi))
             pixels = cut(scene.grey, view, _VIEW_PIXELS)
-            for logit, seen in propose(proposals, pixels, _MIN_LOGIT):
+            level, pick = (
+                prepare_level(pixels, pixels.shape),
+                partial(peaks, min_logit=_MIN_LOGIT),
+            )
+            for logit, seen in propose(proposals, level, pick):
                 right, down, zoom = (value / _VIEW_PIXELS for value in seen[:3])
                 window = view.moved(right - 0.5, down - 0.5, math.log(zoom), seen.tilt)
                 if scene.is_clear(window):

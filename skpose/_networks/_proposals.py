@@ -1,7 +1,7 @@
 """The proposal network: where in one level of a pyramid might a face be?"""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 
 import cv2
 import numpy as np
@@ -20,6 +20,10 @@ _CONTRAST_WINDOW = (13, 13)
 # Contrast is faint below this share of the level's mean contrast, and is none below
 # this share of its largest value.
 _FAINT, _ROUNDING = 0.1, 1e-6
+# In ordinary photos, the mean contrast is less than this multiple of the median.
+_MAX_SKEW = 8
+# Two windows are one if their intersection is this share of their union.
+_SAME_WINDOW = 0.5
 
 
 def local_contrast(grey: Array) -> tuple[Array, Array]:
@@ -28,49 +32,67 @@ def local_contrast(grey: Array) -> tuple[Array, Array]:
     return detail, cv2.blur(np.abs(detail), _CONTRAST_WINDOW)
 
 
-def prepare_level(grey: Array, size: Size) -> Array:
+def prepare_level(grey: Array, size: Size, has_lamps: bool = False) -> Array:
     """Return local contrast, centred in zeros of ``size``.
 
     Each pixel less its neighbourhood's mean is divided by the neighbourhood's mean
     deviation, so exposure does not matter, and a lamp does not dim a face far from it.
+    Faint contrast is damped. ``has_lamps`` allows for values far brighter than 8 bits
+    hold, beside which all else would be faint.
     """
     detail, deviation = local_contrast(grey)
     largest = cv2.norm(grey, cv2.NORM_INF)
-    deviation += _FAINT * cv2.mean(deviation)[0] + _ROUNDING * largest or 1
+    usual = cv2.mean(deviation)[0]
+    if has_lamps:
+        sample = deviation[:: len(grey) // 12 + 1, :: grey.shape[1] // 12 + 1].ravel()
+        usual = min(usual, _MAX_SKEW * float(np.sort(sample)[len(sample) // 2]))
+    deviation += _FAINT * usual + _ROUNDING * largest or 1
     detail /= deviation
     top, left = (size[0] - grey.shape[0]) // 2, (size[1] - grey.shape[1]) // 2
     return cv2.copyMakeBorder(detail, top, top, left, left, cv2.BORDER_CONSTANT)
 
 
 def propose(
-    network: Network, level: Array, min_logit: float, turns: Sequence[int] = (0,)
+    network: Network, pixels: Array, pick: Callable[[Array], Array], turn: int = 0
 ) -> Iterator[tuple[float, Window]]:
-    """Yield the logit and the window of each likely face in a level of even sides.
+    """Yield the logit and the window of each likely face in a prepared level.
 
-    The faces sought lean clockwise by about ``turns``, in quarters of a whole turn.
+    The faces sought lean clockwise by about ``turn`` quarters of a whole turn. ``pick``
+    takes the network's output, and returns the cells that are proposals.
     """
-    rows, columns = level.shape
-    upright = prepare_level(level, (_padded(rows), _padded(columns)))
-    for turn in turns:
-        pixels = np.ascontiguousarray(np.rot90(upright, turn))
-        whole = Window(columns / 2, rows / 2, 1, turn * math.pi / 2)
-        for logit, x, y, log_side, tilt in peaks(network(pixels[None])[0], min_logit):
-            x, y = x - pixels.shape[1] / 2, y - pixels.shape[0] / 2
-            yield logit, whole.moved(x, y, math.log(UNIT_SIDE) + log_side, tilt)
+    whole = Window(pixels.shape[1] / 2, len(pixels) / 2, 1, turn * math.pi / 2)
+    pixels = np.ascontiguousarray(np.rot90(pixels, turn))
+    for logit, x, y, log_side, tilt in pick(network(pixels[None])[0]).tolist():
+        x, y = x - pixels.shape[1] / 2, y - pixels.shape[0] / 2
+        yield logit, whole.moved(x, y, math.log(UNIT_SIDE) + log_side, tilt)
 
 
-def peaks(output: Array, min_logit: float) -> Iterator[tuple[float, ...]]:
-    """Yield the logit, x, y, log side and tilt of each local maximum."""
+def peaks(output: Array, min_logit: float) -> Array:
+    """Return the cells that beat their neighbours."""
     logits = output[0]
-    rows, columns = np.nonzero(
-        (logits > min_logit) & (logits == cv2.dilate(logits, None))
-    )
-    for row, column in zip(rows.tolist(), columns.tolist(), strict=True):
-        logit, right, down, log_side, tilt = output[:, row, column].tolist()
-        x, y = STRIDE * (column + 0.5 + right), STRIDE * (row + 0.5 + down)
-        yield logit, x, y, log_side, tilt
+    return _cells(output, (logits > min_logit) & (logits == cv2.dilate(logits, None)))
 
 
-def _padded(side: int) -> int:
+def distinct_cells(output: Array, min_logit: float) -> Array:
+    """Return the cells whose windows are not a better cell's, best first.
+
+    Unlike ``peaks``, this keeps a face next to a better one, or next to its own hat.
+    """
+    cells = _cells(output, output[0] > min_logit)
+    sides = UNIT_SIDE * np.exp(cells[:, 3:4])
+    boxes = np.hstack([cells[:, 1:3] - sides / 2, sides, sides])
+    kept = cv2.dnn.NMSBoxes(boxes, cells[:, 0] - min_logit, 0, _SAME_WINDOW)
+    return cells[np.array(kept, np.intp)]
+
+
+def _cells(output: Array, is_chosen: Array) -> Array:
+    """Return rows of a logit, x, y, the log of a side, and a tilt."""
+    rows, columns = np.nonzero(is_chosen)
+    cells = output[:, rows, columns].T.astype(np.float64)
+    cells[:, 1:3] = STRIDE * (np.column_stack([columns, rows]) + 0.5 + cells[:, 1:3])
+    return cells
+
+
+def padded(side: int) -> int:
     """Round up to whole cells, and to room for the largest face with its surround."""
     return STRIDE * max(math.ceil(side / STRIDE), 5)

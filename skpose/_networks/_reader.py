@@ -24,6 +24,13 @@ from skpose._windows import Lens, Window, cut
 _MAX_PASSES = 4
 # Below this logit, another pass almost never finds a face.
 _HOPELESS_LOGIT = -3.5
+# A head faces fully away once the cosine of its nose to the camera is this low.
+_FULLY_AVERTED = -0.4
+
+
+def averted_share(cosine: float) -> float:
+    """Return 0 up to a profile, rising to 1 for the back of a head."""
+    return min(max(cosine / _FULLY_AVERTED, 0), 1)
 
 
 class Reader(NamedTuple):
@@ -38,10 +45,13 @@ class Reader(NamedTuple):
     # The passes stop once the correction is below this shift (in sides), log zoom and
     # turn (in radians).
     tolerances: tuple[float, float, float]
-    # The zooms and tilts at which a given box is tried, until one shows a face.
-    guesses: Sequence[tuple[float, float]]
+    # The zooms and tilts at which a given box is tried, until one shows a face, and
+    # what each takes off the logit: among many tries, one may look like a head by luck.
+    guesses: Sequence[tuple[float, float, float]]
     # Added to the network's logit, so that 0 is the default threshold.
     logit_offset: float = 0.0
+    # Added too for a head that faces away, which many round things resemble.
+    averted_offset: float = 0.0
 
     def read(
         self,
@@ -67,6 +77,7 @@ class Reader(NamedTuple):
             (right, down, log_zoom), turn = values[CORRECTION], self.turn_of(values)
             window = (view or seen).moved(right, down, log_zoom, turn)
             logit = values[LOGIT] + self.logit_offset
+            logit += self.averted_offset * averted_share(values[MATRIX][8])
             moves = math.hypot(right, down), abs(log_zoom), abs(turn)
             if (
                 strictness * max(map(truediv, moves, self.tolerances)) < 1
@@ -93,8 +104,9 @@ class Reader(NamedTuple):
         """Read the face in a box from any detector, however loose or tight."""
         (x, y, side, _), (width, height) = Face.from_box(box).window, box[2:]
         readings = []
-        for zoom, tilt in self.guesses:
+        for zoom, tilt, handicap in self.guesses:
             face = self.read(image, Window(x, y, zoom * side, tilt), lens=lens)
+            face = face._replace(logit=face.logit - handicap)
             # A reading that has wandered off to a neighbour says nothing of this box.
             if (
                 abs(face.window.x - x) > width / 2

@@ -6,6 +6,7 @@ So a smaller ``min_size`` only adds levels at the end, and only adds smaller fac
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import count
 from typing import NamedTuple
 
@@ -13,7 +14,13 @@ import cv2
 
 from skpose._networks._checker import check
 from skpose._networks._faces import BOX_SHAPE, Face, is_inside, overlaps
-from skpose._networks._proposals import TAUGHT_SIDES, propose
+from skpose._networks._proposals import (
+    TAUGHT_SIDES,
+    distinct_cells,
+    padded,
+    prepare_level,
+    propose,
+)
 from skpose._networks._reader import Reader
 from skpose._networks._runtime import Network
 from skpose._utils._typing import Array, Size
@@ -26,8 +33,10 @@ _N_LEVELS, _SMALLEST_SIDE = 5, 14.0
 # The first levels, of faces above an eighth of the shorter side, are also searched for
 # faces that lie down or are upside down.
 _N_TURNED_LEVELS = 3
+# A proposal of such a face needs a logit this much higher, since few are real.
+_TURNED_PROPOSAL = 0.5
 # A level gives no face of more of its own pixels than this; a coarser level does.
-_LARGEST_SIDE = 37.0
+_LARGEST_SIDE = 44.0
 # An image is not enlarged by more than this: the faces would be too few pixels.
 _MAX_ZOOM = 1.35
 # Sizes are rough, so a face of this share of the least size still counts.
@@ -36,6 +45,12 @@ _SIZE_SLACK = 0.65
 _AVERTED = -0.5
 # Resampling leaves a ripple of this share on a constant float32 image.
 _BLANK = 1e-6
+# Below this logit of the checker, a second look almost never finds a face.
+_HOPELESS_CHECK = -2.5
+# A place this far above the least logit, before the pose network, needs no rival.
+_SURE_MARGIN = 2.0
+# A copy serves a level if it has more than this share of its rows, as in ``cut``.
+_LEAST_DETAIL = 0.8
 # A face that leans by more than this many radians is not upright.
 _UPRIGHT = 1.0
 
@@ -50,8 +65,8 @@ class Thresholds(NamedTuple):
     offset: float
     # What is added too for a face that is not upright, since few are.
     turned: float
-    # The most that the pose network's logit is hoped to be, or allowed to count.
-    best_pose_logit: float
+    # The pose network sees a place only if this logit of its own would make it a face.
+    hoped_pose_logit: float
 
 
 class Level(NamedTuple):
@@ -84,19 +99,19 @@ class Cascade(NamedTuple):
         """
         size = image.shape[0], image.shape[1]
         least, copies = min_size * min(size), shrunk_copies(image)
-        weight, best = self.thresholds.weights[2], self.thresholds.best_pose_logit
+        weight = self.thresholds.weights[2]
         found = list(known)
         waiting: list[Face] = []
         for level in levels(size, min_size):
             while waiting and waiting[-1].window.side > level.largest:
                 yield waiting.pop()
-            for logit, window in self.candidates(image, copies, level, found):
-                if logit + weight * best <= min_logit:
-                    break
+            for logit, window in self.candidates(
+                image, copies, level, found, min_logit
+            ):
                 if overlaps(window, found):
                     continue
                 face = self.reader.read(image, window, copies, lens=lens)
-                face = face._replace(logit=logit + weight * min(face.logit, best))
+                face = face._replace(logit=logit + weight * face.logit)
                 if (
                     face.logit > min_logit
                     and face.matrix[2, 2] > _AVERTED
@@ -111,19 +126,36 @@ class Cascade(NamedTuple):
         yield from reversed(waiting)
 
     def candidates(
-        self, image: Array, copies: Sequence[Array], level: Level, known: list[Window]
+        self,
+        image: Array,
+        copies: Sequence[Array],
+        level: Level,
+        known: list[Window],
+        min_logit: float,
     ) -> list[tuple[float, Window]]:
-        """Return a level's checked proposals outside ``known`` windows, best first.
+        """Return the places outside ``known`` windows that the pose network should see.
 
-        Each has its face's logit, without the pose network's part.
+        They come best first, each with its face's logit less the pose network's part.
         """
         bars, candidates = self.thresholds, []
-        for first, window in self.proposed(image, copies, level):
-            if not overlaps(window, known):
-                second, window = check(self.checker, image, window, copies)
-                logit = bars.weights[0] * first + bars.weights[1] * second + bars.offset
-                is_turned = abs(window.tilt) > _UPRIGHT
-                candidates.append((logit + is_turned * bars.turned, window))
+        least = min_logit - bars.weights[2] * bars.hoped_pose_logit
+        taken = list(known)
+        for first, proposal in sorted(
+            self.proposed(image, copies, level), reverse=True
+        ):
+            if overlaps(proposal, taken):
+                continue
+            second, window = check(self.checker, image, proposal, copies)
+            logit = bars.weights[0] * first + bars.offset
+            logit += bars.turned * (abs(window.tilt) > _UPRIGHT)
+            # A second look, at the corrected window, rarely convinces of a false face.
+            if second > _HOPELESS_CHECK:
+                again, window = check(self.checker, image, window, copies)
+                second = (second + again) / 2
+            if (logit := logit + bars.weights[1] * second) > least:
+                candidates.append((logit, window))
+            if logit > min_logit + _SURE_MARGIN:
+                taken.append(window)
         return sorted(candidates, reverse=True)
 
     def proposed(
@@ -131,7 +163,10 @@ class Cascade(NamedTuple):
     ) -> Iterator[tuple[float, Window]]:
         """Yield the logit and the window of each proposal of a level."""
         height, width = image.shape[:2]
-        source = [image, *(c for c in copies if len(c) * level.step >= height)][-1]
+        source = [
+            image,
+            *(c for c in copies if len(c) * level.step > _LEAST_DETAIL * height),
+        ][-1]
         # Even sides can be padded equally on both ends, which keeps mirror symmetry.
         rows, columns = (2 * max(round(n / level.step / 2), 1) for n in (height, width))
         pixels = cv2.resize(smooth_grey(source, len(source) / rows), (columns, rows))
@@ -139,12 +174,14 @@ class Cascade(NamedTuple):
         if high - low <= _BLANK * abs(low):
             return
         pixels -= low  # so that a thermal image's offset changes nothing
-        turns = (0, 1, 2, -1) if level.number < _N_TURNED_LEVELS else (0,)
-        for logit, seen in propose(
-            self.proposals, pixels, self.thresholds.proposal, turns
-        ):
-            x, y = seen.x * width / columns, seen.y * height / rows
-            yield logit, Window(x, y, seen.side * level.step, seen.tilt)
+        pixels = prepare_level(pixels, (padded(rows), padded(columns)), has_lamps=True)
+        top, left = (len(pixels) - rows) / 2, (pixels.shape[1] - columns) / 2
+        for turn in (0, 1, 2, -1) if level.number < _N_TURNED_LEVELS else (0,):
+            least = self.thresholds.proposal + _TURNED_PROPOSAL * (turn != 0)
+            pick = partial(distinct_cells, min_logit=least)
+            for logit, seen in propose(self.proposals, pixels, pick, turn):
+                x, y = (seen.x - left) * width / columns, (seen.y - top) * height / rows
+                yield logit, Window(x, y, seen.side * level.step, seen.tilt)
 
 
 def levels(size: Size, min_size: float) -> Iterator[Level]:

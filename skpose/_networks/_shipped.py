@@ -23,8 +23,9 @@ FILES = ("proposals.onnx", "checker.onnx", "pose.onnx", "calibration.json")
 _TOLERANCES = (0.12, 0.18, 0.35)
 # Where a given box shows no face, the face may be smaller, larger or lying down.
 _GUESSES = (
-    *((zoom, 0.0) for zoom in (1, 0.55, 1.6, 0.35)),
-    *((1, quarters * math.pi / 2) for quarters in (2, 1, -1)),
+    (1, 0.0, 0.0),
+    *((zoom, 0.0, 1.5) for zoom in (0.55, 1.6, 0.35)),
+    *((1, quarters * math.pi / 2, 2.5) for quarters in (2, 1, -1)),
 )
 
 
@@ -45,7 +46,9 @@ class CascadeNetworks(Networks):
         self._contents = contents
         proposals, checker, pose = map(Network, contents[:-1])
         constants = json.loads(contents[-1])
-        self.reader = reader_of(pose)
+        self.reader = reader_of(pose)._replace(
+            averted_offset=constants["averted_offset"]
+        )
         self.cascade = Cascade(
             proposals, checker, self.reader, Thresholds(**constants["thresholds"])
         )

@@ -6,12 +6,13 @@ import numpy as np
 
 from skpose._utils._typing import Array
 
-# The cutoff in hertz of a head at rest, and its rise for each degree a second. A head
-# that turns at 60 degrees a second lags by 60 / (2 pi (0.4 + 0.15 * 60)), or 1 degree.
-_MIN_CUTOFF = 0.4
-_CUTOFF_SLOPE = 0.15
+# The cutoff in hertz of a head at rest, and its rise with the square of the degrees a
+# second. The published filter rises with the speed itself, and cannot both hold a still
+# head and keep a nod of two degrees. Chosen on simulated nods under a webcam's noise.
+_MIN_CUTOFF = 0.3
+_CUTOFF_RISE = 0.08
 # The cutoff in hertz with which the speed itself is smoothed.
-_SPEED_CUTOFF = 1.5
+_SPEED_CUTOFF = 3.0
 # A move by this share of a head's distance counts as a turn by one radian. The two are
 # then about equally noisy.
 _MOVE_PER_RADIAN = 0.35
@@ -35,7 +36,7 @@ class OneEuroFilter:
         velocity = (value - self._previous) / elapsed
         self._velocity += weight(_SPEED_CUTOFF, elapsed) * (velocity - self._velocity)
         speed = math.degrees(math.sqrt(np.vdot(self._velocity, self._velocity) / 2))
-        share = weight(_MIN_CUTOFF + _CUTOFF_SLOPE * speed, elapsed)
+        share = weight(_MIN_CUTOFF + _CUTOFF_RISE * speed**2, elapsed)
         self.value = self.value + share * (value - self.value)
         self._previous = value
         return share

@@ -1,6 +1,7 @@
 """Follow every face through a video."""
 
 import math
+from collections.abc import Sequence
 from numbers import Real
 from typing import Any
 
@@ -18,6 +19,7 @@ from skpose._finding import (
 from skpose._intake import check_images, clip_frames
 from skpose._labels import ANGLE_NAMES
 from skpose._networks import (
+    WIDEST_BOUNDS,
     Face,
     KeepsNetworks,
     angles_and_bounds,
@@ -27,15 +29,16 @@ from skpose._networks import (
 )
 from skpose._utils._sklearn import HasMethods, Interval, validate_params
 from skpose._utils._typing import Array
-from skpose._windows import Lens
+from skpose._windows import Lens, Window
 from skpose.camera import Camera
 from skpose.head import FaceDetector, HeadPoseEstimator
 from skpose.head._own_model import OwnModel
 from skpose.video._tracks import Track, match, thumbnail_of
 
-# A face that is being followed may fall this far below the logit that a new one needs.
-_FOLLOWING_MARGIN = 1.5
-# Seconds between searches while a face is missing.
+# A new face is doubtful within this much above the least logit. It is reported once so
+# many searches in a row have found it.
+_DOUBT_MARGIN, _N_SEARCHES_TO_CONFIRM = 2.5, 3
+# Seconds between searches while a face is missing or doubtful.
 _INTERVAL_WHILE_MISSING = 0.1
 # A face of this height in pixels has all the detail that the pose network takes in.
 _FULL_DETAIL = 45
@@ -46,7 +49,9 @@ class PoseTracker:
 
     The whole frame is searched about twice a second. In between, each face is followed
     by the pose network alone, which costs a fraction of a search. A face keeps its
-    number by its motion, size and look; it is not recognised after a long absence.
+    number by its motion, size and look; it is not recognised after a long absence, and
+    gets a new number after a cut. A sure face is reported at once, and a doubtful one
+    when later searches confirm it. No row scores less than the detector's threshold.
 
     Parameters
     ----------
@@ -59,8 +64,9 @@ class PoseTracker:
     detector : object, default=None
         What searches a frame: any object with a ``detect`` like that of
         :class:`~skpose.head.FaceDetector`. None is the detector that ``model`` was
-        trained with, or else ``FaceDetector()``. Only faces that the pose network can
-        see are followed.
+        trained with, or else ``FaceDetector()``. Where the pose network cannot see
+        another detector's face, every frame is searched, and the face gets a low score
+        and the widest intervals.
     camera : :class:`~skpose.camera.Camera`, default=None
         With one, each face also gets a position, and its angles are about the camera's
         axes. Those of your own ``model`` keep the meaning of its labels.
@@ -130,7 +136,7 @@ class PoseTracker:
         self._detector = check_detector(detector, self._networks)
         self.camera = camera
         threshold = self._detector.threshold if is_own_detector(self._detector) else 0.5
-        self._min_logit = float(logit(threshold)) - _FOLLOWING_MARGIN
+        self._min_logit = float(logit(threshold))
         self.smooth, self.search_interval = smooth, search_interval
         self.max_gap, self.frame_rate = max_gap, frame_rate
         self.reset()
@@ -138,6 +144,7 @@ class PoseTracker:
     def reset(self) -> None:
         """Forget every face and the time, to start on another video."""
         self._tracks: list[Track] = []
+        self._doubtful: list[tuple[Window, int]] = []
         self._answers: dict[int, Array] = {}
         self._n_tracks = 0
         self._time = self._search_time = -math.inf
@@ -164,10 +171,10 @@ class PoseTracker:
     def _update(
         self, frame: Any, time: float | None, zoom: float = 1.0, is_photo: bool = False
     ) -> Bunch:
-        """Take a frame that was shrunk by ``zoom`` after the camera took it."""
+        """Take a frame that was shrunk by ``zoom``. Nothing will confirm a photo."""
         image, time = _check_frame(frame), self._check_time(time)
         self._lens = Lens.of(self.camera, image, zoom)
-        self._advance(image, time)
+        self._advance(image, time, is_photo)
         seen = [track for track in self._tracks if track.is_seen]
         seen.sort(key=lambda track: -track.face.window.side)
         table, faces = face_table([[track.face for track in seen]])
@@ -180,6 +187,7 @@ class PoseTracker:
                     t.face._replace(matrix=t.filter.value, view=None) for t in seen
                 ]
             table.angles, table.bounds = angles_and_bounds(self._networks, faces)
+            table.bounds[list(map(self._is_unseen, faces))] = WIDEST_BOUNDS
         table.landmarks = landmarks_of(faces)
         if self.camera is not None:
             table.positions = self._networks.positions([track.face for track in seen])
@@ -205,7 +213,7 @@ class PoseTracker:
             )
         return float(time)
 
-    def _advance(self, image: Array, time: float) -> None:
+    def _advance(self, image: Array, time: float, is_photo: bool) -> None:
         """Bring the tracks up to a frame."""
         self._tracks = tracks = [
             track
@@ -215,18 +223,21 @@ class PoseTracker:
         faces = self._follow(image, time)
         n_seen_before = sum(track.is_seen for track in tracks)
         interval = self.search_interval
-        if len(faces) < len(tracks) or not faces:
+        if len(faces) < len(tracks) or not faces or self._doubtful:
             interval = min(interval, _INTERVAL_WHILE_MISSING)
         # Search now if the next frame would be too late, or if a face was just lost.
         is_due = (time - self._search_time) + (time - self._time) >= interval
         is_due |= len(faces) < n_seen_before
         if is_due:
-            faces += self._search(image, faces)
+            found = self._search(image, faces)
+            faces += found if is_photo else self._confirmed(found, time)
             self._search_time = time
         if not is_due and len(faces) == len(tracks) == n_seen_before == 1:
-            tracks[0].update(faces[0], None, time, [])
+            self._apply({0: tracks[0]}, faces, [None], image, time)
         else:
-            self._assign(image, faces, time)
+            thumbnails = [thumbnail_of(image, face) for face in faces]
+            matches = match(tracks, faces, thumbnails, image, time)
+            self._apply(matches, faces, thumbnails, image, time)
         self._time = time
 
     def _follow(self, image: Array, time: float) -> list[Face]:
@@ -236,8 +247,7 @@ class PoseTracker:
             if not is_inside(window := track.expected(time), image):
                 continue
             face = self._networks.reader.read(image, window, lens=self._lens)
-            least = self._min_logit + (0 if track.is_seen else _FOLLOWING_MARGIN)
-            if face.logit > least and is_inside(face.window, image):
+            if face.logit > self._min_logit and is_inside(face.window, image):
                 readings.append(face)
         return _distinct(sorted(readings, key=lambda face: -face.logit), [])
 
@@ -248,29 +258,72 @@ class PoseTracker:
             return list(self._detector._search(image, windows, self._lens))
         (boxes,), _ = detect_boxes(self._detector, [image])
         read = self._networks.reader.read_box
-        faces = [read(image, box, self._lens) for box in boxes.tolist()]
-        return _distinct([f for f in faces if f.logit > self._min_logit], known)
+        faces = []
+        for box in boxes.tolist():
+            face = read(image, box, self._lens)
+            if self._is_unseen(face):  # the detector knows better where it is
+                window = Face.from_box(box).window
+                face = face._replace(
+                    window=window, view=self._lens and self._lens.view(window)
+                )
+            faces.append(face)
+        return _distinct(faces, known)
 
-    def _assign(self, image: Array, faces: list[Face], time: float) -> None:
-        thumbnails = [thumbnail_of(image, face) for face in faces]
-        matches = match(self._tracks, faces, thumbnails, image, time)
-        places = {track: track.expected(time) for track in self._tracks}
-        for known in self._tracks:
-            known.is_seen = False
-        for index, track in matches.items():
-            face, thumbnail = faces[index], thumbnails[index]
-            if track:
-                others = [place for t, place in places.items() if t is not track]
-                track.update(face, thumbnail, time, others)
+    def _is_unseen(self, face: Face) -> bool:
+        """Tell a face that only another detector sees."""
+        return face.logit <= self._min_logit
+
+    def _confirmed(self, faces: list[Face], time: float) -> list[Face]:
+        """Hold back the doubtful newcomers, until enough searches have found them."""
+        if not is_own_detector(self._detector):
+            return faces
+        before, self._doubtful, confirmed = self._doubtful, [], []
+        missing = [track.expected(time) for track in self._tracks]
+        for face in faces:
+            counts = (n for window, n in before if overlaps(face.window, [window]))
+            n_searches = 1 + max(counts, default=0)
+            if (
+                face.logit > self._min_logit + _DOUBT_MARGIN
+                or n_searches >= _N_SEARCHES_TO_CONFIRM
+                or overlaps(face.window, missing)
+            ):
+                confirmed.append(face)
             else:
-                self._tracks.append(Track(self._n_tracks, face, thumbnail, time))
-                self._n_tracks += 1
+                self._doubtful.append((face.window, n_searches))
+        return confirmed
+
+    def _apply(
+        self,
+        matches: dict[int, Track | None],
+        faces: list[Face],
+        thumbnails: Sequence[Array | None],
+        image: Array,
+        time: float,
+    ) -> None:
+        """Bring each matched track up to its face, and start one for each newcomer."""
+        places = {track: track.expected(time) for track in self._tracks}
+        for index, track in matches.items():
+            face, others = (
+                faces[index],
+                [p for t, p in places.items() if t is not track],
+            )
+            if track and not track.is_taken_over(face, image, time, others):
+                track.update(face, thumbnails[index], time, others)
+                continue
+            if track:
+                self._tracks.remove(track)
+            self._tracks.append(Track(self._n_tracks, face, image, time))
+            self._n_tracks += 1
+        for track in places.keys() - matches.values():
+            track.is_seen = False
 
     def _ask_model(self, image: Array, faces: list[Face]) -> Array:
         """Return each angle with its low and high bound; NaN for what is not given."""
         answers = np.full((len(faces), 3, 3), np.nan)
         if faces and self._model is not None:
-            columns = np.dstack(self._model.predict(self._model.crop(image, faces)))
+            boxed = [Face.from_box(f.box) if self._is_unseen(f) else f for f in faces]
+            crops = [self._model.crop(image, [face])[0] for face in boxed]
+            columns = np.dstack(self._model.predict(crops))
             if columns.shape[1] > 3:
                 raise ValueError(
                     f"The model predicts {columns.shape[1]} columns. Train it on yaw, "

@@ -9,6 +9,7 @@ from scipy.optimize import linear_sum_assignment
 from skpose._networks import Face, is_inside
 from skpose._utils._typing import Array
 from skpose._windows import Window, cut, standardize
+from skpose.video._cuts import CutWatch
 from skpose.video._smoothing import OneEuroFilter, PositionFilter, weight
 
 # The constants were chosen on composed crossings of FairFace and Pointing'04 heads.
@@ -34,19 +35,32 @@ _SAME_LOOK = 0.25
 _CLEAR_LEAD = 0.7
 # A face is a newcomer rather than a match that costs this much.
 _MAX_COST = 2.2
+# A face that was unseen for more seconds may look quite different, and be the same.
+_MAX_CUT_GAP = 0.25
 
 
 class Track:
     """One face through time."""
 
-    def __init__(self, number: int, face: Face, thumbnail: Array, time: float) -> None:
+    def __init__(self, number: int, face: Face, image: Array, time: float) -> None:
         self.number, self.face, self.time, self.is_seen = number, face, time, True
         self.filter = OneEuroFilter(face.rotation)
         self.position_filter = PositionFilter()
         # The last reading's weight in the smoothed pose.
         self.filter_gain = 1.0
         self._window, self._velocity = face.window, 0j
-        self._thumbnail, self._thumbnail_time = thumbnail, time
+        self._thumbnail, self._thumbnail_time = thumbnail_of(image, face), time
+        self._watch = CutWatch(image, face.window, time)
+
+    def is_taken_over(
+        self, face: Face, image: Array, time: float, others: Sequence[Window]
+    ) -> bool:
+        """Tell whether the face in this track's place is suddenly someone else's."""
+        is_recent = self.is_seen or time - self.time <= _MAX_CUT_GAP
+        if is_recent and not _is_crowded(face.window, others):
+            return self._watch.is_stranger(image, face.window, time)
+        self._watch = CutWatch(image, face.window, time)
+        return False
 
     def expected(self, time: float) -> Window:
         """Return where the face is if it has kept its velocity."""

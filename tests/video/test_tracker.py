@@ -1,8 +1,10 @@
 import pickle
 
+import cv2
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.special import expit
 from sklearn.dummy import DummyClassifier
 from sklearn.exceptions import NotFittedError
 
@@ -136,7 +138,88 @@ def test_lag_depends_on_time_and_not_on_frames(rate):
     for roll in rolls[1:]:
         smoother.update(to_rotation([0, 0, roll]), 1 / rate)
     lag = rolls[-1] - from_rotation(smoother.value)[2] % 360
-    assert_allclose(lag, 60 / (2 * np.pi * (0.4 + 0.15 * 60)), rtol=0.02)
+    assert_allclose(lag, 60 / (2 * np.pi * (0.3 + 0.08 * 60**2)), rtol=0.02)
+
+
+@pytest.mark.parametrize("rate", [25, 60])
+def test_smoothing_keeps_a_small_quick_movement(rate):
+    wave = np.sin(2 * np.pi * 3 * np.arange(2 * rate) / rate)
+    frames = [scenes.rolled(STILL, degrees) for degrees in wave]
+    smooth, raw = (
+        angles_of(frames, smooth=s, frame_rate=rate)[rate:, 2].std()
+        for s in (True, False)
+    )
+    assert raw > 0.5
+    assert smooth > 0.8 * raw
+
+
+def test_a_stranger_in_the_same_place_gets_a_new_number():
+    first, second = (
+        scenes.compose([head], [(320, 240)], [240]) for head in (HEAD, OTHERS[0])
+    )
+    numbers = [faces.track.tolist() for faces in track([first] * 5 + [second] * 5)]
+    assert numbers == [[0]] * 5 + [[1]] * 5
+
+
+def test_two_callers_whose_tiles_swap_do_not_swap_numbers():
+    tiles = [cv2.resize(HEAD, (160, 160)), OTHERS[0]]
+    before, after = np.hstack(tiles), np.hstack(tiles[::-1])
+    results = track([before] * 5 + [after] * 5)
+    first, last = (
+        f.track[np.argsort(f.boxes[:, 0])] for f in (results[0], results[-1])
+    )
+    assert len(last) == 2
+    assert (first != last).all()
+
+
+def test_real_people_get_a_new_number_after_a_cut_but_not_after_a_turn(pointing_frames):
+    data = pointing_frames
+    first, turned = (
+        data.images[(data.angles == (yaw, 0)).all(axis=1) & (data.series == 1)]
+        for yaw in (0, 15)
+    )
+
+    def share_of_new(seconds):
+        pairs = zip(first, seconds, strict=True)
+        return np.mean([track([a] * 3 + [b])[-1].track[0] for a, b in pairs])
+
+    assert share_of_new(np.roll(first, 1, axis=0)) > 0.85
+    assert share_of_new(turned) < 0.15
+
+
+def test_a_face_that_is_hidden_for_a_second_and_a_half_keeps_its_number():
+    results = track([STILL] * 5 + [WALL] * 45 + [scenes.rolled(STILL, 15)] * 4)
+    assert_array_equal(results[-1].track, [0])
+
+
+def test_a_doubtful_face_waits_for_later_frames_and_a_photo_does_not():
+    detectors = (FaceDetector(threshold=expit(bar)) for bar in range(25, 0, -1))
+    strict = next(d for d in detectors if len(d.detect([STILL]).scores))
+    results = track([STILL] * 12, detector=strict)
+    assert (len(results[0].track), results[-1].track.tolist()) == (0, [0])
+    assert all((faces.scores >= strict.threshold).all() for faces in results)
+    flash = track([STILL] + [WALL] * 8, detector=strict)
+    assert not any(len(faces.track) for faces in flash)
+    assert (
+        len(PoseTracker(detector=strict)._update(STILL, None, is_photo=True).track) == 1
+    )
+
+
+def test_whatever_another_detector_finds_is_followed():
+    class Bright:
+        def detect(self, X):
+            box = cv2.boundingRect(np.uint8(X[0] > 0))
+            return {"image_index": [0], "boxes": [box], "scores": [1]}
+
+    frames = [
+        cv2.rectangle(np.zeros((120, 160), np.uint8), (x, 30, 40, 50), 255, -1)
+        for x in range(20, 80, 3)
+    ]
+    results = track(frames, detector=Bright())
+    assert [faces.track.tolist() for faces in results] == [[0]] * 20
+    x, _, width, _ = results[-1].boxes[0]
+    assert abs(x + width / 2 - 97) < 1
+    assert_array_equal(results[-1].bounds[0, 0], [-180, 180])
 
 
 def test_a_head_is_followed_all_the_way_round():
@@ -169,7 +252,7 @@ def test_positions_are_smoothed_and_keep_up():
 def test_a_turning_head_lags_little():
     frames = [scenes.rolled(STILL, degrees) for degrees in range(-30, 30, 2)]
     lag = angles_of(frames, smooth=False) - angles_of(frames)
-    assert 0.3 < lag[10:, 2].mean() < 1.5
+    assert 0 < lag[10:, 2].mean() < 0.3
 
 
 @pytest.mark.cascade

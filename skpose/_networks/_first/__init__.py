@@ -31,7 +31,7 @@ class FirstNetworks(Networks):
             Network((files(__name__) / name).read_bytes())
             for name in ("proposals.onnx", "pose.onnx")
         )
-        guesses = [(zoom, 0.0) for zoom in (1, 0.55, 1.6, 0.35)]
+        guesses = [(zoom, 0.0, 0.0) for zoom in (1, 0.55, 1.6, 0.35)]
         self.reader = Reader(pose, 48, 1.2, _twist, (0.2, 0.29, 0.5), guesses, -2.01)
 
     def search(

@@ -87,7 +87,7 @@ def _propose(
     )
     output = network(np.pad(detail / deviation, [(top, top), (left, left)])[None])[0]
     proposals = []
-    for logit, x, y, log_side, tilt in peaks(output, min_logit):
+    for logit, x, y, log_side, tilt in peaks(output, min_logit).tolist():
         x, y = (x - left) * (size[1] / width), (y - top) * (size[0] / height)
         side = _UNIT_SIDE * math.exp(log_side)
         proposals.append((logit, Window(x, y, side * step, tilt)))
