@@ -9,6 +9,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from copy import copy
 from pathlib import Path
 from threading import current_thread, main_thread
 from typing import Any
@@ -102,9 +103,15 @@ def _run(options: argparse.Namespace) -> int:
         given = {"min_size": options.min_size, "threshold": options.threshold}
         search = {name: value for name, value in given.items() if value is not None}
         output = None if options.output == "-" else options.output
+        model = _load_model(options.model, output) if options.model else None
+        detector = None
+        if search:  # the settings that are not given stay the model's
+            own = PoseTracker(model, crop_scale=options.crop_scale)._detector
+            detector = copy(own) if isinstance(own, FaceDetector) else FaceDetector()
+            detector.set_params(**search)
         tracker = PoseTracker(
-            _load_model(options.model, output) if options.model else None,
-            detector=FaceDetector(**search) if search else None,
+            model,
+            detector=detector,
             camera=None if options.fov is None else Camera(options.fov),
             smooth=options.smooth,
             crop_scale=options.crop_scale,
@@ -166,6 +173,12 @@ def _share(text: str) -> float:
     return float(text)
 
 
+def _score(text: str) -> float:
+    if not 0 < float(text) < 1:
+        raise argparse.ArgumentTypeError("must be between 0 and 1, such as 0.8")
+    return float(text)
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("skpose", description=__doc__, epilog=_EPILOG)
     add = parser.add_argument
@@ -201,7 +214,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     add(
         "--threshold",
-        type=float,
+        type=_score,
         metavar="SCORE",
         help="the least score of a face, between 0 and 1 (default: 0.5)",
     )

@@ -15,7 +15,7 @@ from skpose._windows import Lens, Window, cut
 from skpose.angles import from_rotation, to_rotation
 from skpose.metrics import rotation_errors
 from tests.head.test_estimator import BLANK, FACE, PHOTO
-from tests.scenes import seen_off_axis
+from tests.scenes import compose, seen_off_axis
 
 FRAME = np.zeros((720, 1280), np.float32)
 MATRIX = [[600, 0, 650], [0, 590, 350], [0, 0, 1]]
@@ -125,3 +125,19 @@ def test_positions_only_with_a_camera():
     assert "positions" not in HeadPoseEstimator().predict_faces([PHOTO])
     faces = HeadPoseEstimator(camera=Camera(60)).predict_faces([BLANK])
     assert faces.positions.shape == (0, 3)
+
+
+def test_where_a_calibration_folds_back_the_pose_is_unknown():
+    camera = Camera(matrix=MATRIX, distortion=[-0.3, 0, 0, 0])
+    frame = compose(
+        [PHOTO[20:420, 65:465]] * 2, [(700, 380), (1180, 620)], [200, 180], FRAME.shape
+    )
+    estimator = HeadPoseEstimator(camera=camera)
+    faces = estimator.predict_faces([frame])
+    assert_array_equal(np.isfinite(faces.positions[:, 2]), [True, False])
+    assert_array_equal(np.ptp(faces.bounds[:, 0], axis=1) == 360, [False, True])
+    plain = HeadPoseEstimator().predict_faces([frame])
+    assert_allclose(faces.landmarks, plain.landmarks, atol=12)
+    boxes = [[(970, 460, 400, 400), (-5000, -5000, 11000, 11000)]]
+    for estimator.camera in (camera, Camera(170)):
+        assert np.isfinite(estimator.predict_faces([frame], boxes).angles).all()

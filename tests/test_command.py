@@ -253,8 +253,8 @@ def test_threshold_and_largest(run):
     assert len(both) == 2
     assert run("a.png", "--largest").equals(both[:1])
     assert run("a.png", "--threshold", 1 - 1e-15).yaw.isna().all()
-    run("a.png", "--threshold", 50, status=1)
-    assert "threshold" in run.errors
+    with pytest.raises(SystemExit):
+        run("a.png", "--threshold", 50)
 
 
 def test_the_output_replaces_only_a_table_and_only_with_rows(run):

@@ -15,6 +15,7 @@ from skpose._networks._reader import Reader, averted_share
 from skpose._networks._runtime import Network
 from skpose._networks._search import (
     DEFAULT_MIN_SIZE,
+    N_LEVELS,
     Cascade,
     Thresholds,
     levels,
@@ -38,14 +39,14 @@ _LOWEST = Thresholds(
     proposal=-2.0,
     weights=(0.6, 0.9, 0.6),
     offset=1.0,
-    turned=-1.5,
+    turned=-4.0,
     hoped_pose_logit=4.0,
 )
 # Each false proposal costs a run of the checker.
 _FALSE_PROPOSALS_PER_SCENE = 48
 _FALSE_FACES_PER_SCENE = 0.05
 # The share of random places that may pass for the back of a head.
-_FALSE_BACKS, _PLACES_PER_SCENE = 0.005, 12
+_FALSE_BACKS, _PLACES_PER_SCENE = 0.01, 12
 _COVERAGE = 0.9
 _N_AVATAR_VIEWS = 60
 
@@ -119,7 +120,7 @@ def _proposal_bar(cascade: Cascade, scenes: list[Scene]) -> float:
     logits = []
     for scene in scenes:
         copies = shrunk_copies(scene.grey)
-        for level in levels(scene.grey.shape, DEFAULT_MIN_SIZE):
+        for level in levels(scene.grey.shape, N_LEVELS):
             logits += [
                 logit - _LOWEST.proposal
                 for logit, window in cascade.proposed(scene.grey, copies, level)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
-from benchmarks.networks.data import aflw2000, faceless_scenes
+from benchmarks.networks.data import aflw2000, faceless_scenes, labelled_faces
 from benchmarks.peers import Peer
 from benchmarks.report import pair, print_table
 from skpose import Camera, HeadPoseEstimator
@@ -92,10 +92,11 @@ def avatars() -> None:
             for name, rows in [("front", abs(yaws) <= 90), ("back", abs(yaws) > 90)]
         ],
     )
-    backs = frames[abs(yaws) > 130]
-    found = np.abs(HeadPoseEstimator().predict(backs)[:, 0])
+    backs = abs(yaws) > 130
+    searched = HeadPoseEstimator().predict_faces(frames[backs])
+    found = np.abs(labelled_faces(searched, boxes[backs])[:, 0])
     print(
-        f"Of {len(backs)} heads turned beyond 130 degrees, a search finds "
+        f"Of {backs.sum()} heads turned beyond 130 degrees, a search finds "
         f"{np.isfinite(found).sum()}, and gives {(found < 90).sum()} a yaw within 90.\n"
     )
 

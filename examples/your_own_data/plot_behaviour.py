@@ -31,6 +31,7 @@ video = zip(np.concatenate(people, axis=2), times, strict=True)
 
 # %%
 # One row for each face in each frame. With a camera, all angles share its axes.
+# Tracks of less than two seconds are too short to judge.
 
 ANGLES, PLACE = ["yaw", "pitch", "roll"], ["x", "y", "z"]
 tracker, rows = PoseTracker(camera=Camera(30)), []
@@ -39,6 +40,7 @@ for frame, time in video:
     for row in zip(faces.track, faces.angles, faces.positions, strict=True):
         rows.append([time, row[0], *row[1], *row[2]])
 table = pd.DataFrame(rows, columns=["time", "track", *ANGLES, *PLACE])
+table = table.groupby("track").filter(lambda own: len(own) > 2 * RATE)
 
 # %%
 # Someone faces away when their head has turned by 45 degrees from its usual pose. A nod

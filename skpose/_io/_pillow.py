@@ -15,7 +15,7 @@ from skpose._utils._typing import Array
 # What Pillow raises on a damaged file.
 IMAGE_ERRORS = (
     *(OSError, ValueError, IndexError, SyntaxError, TypeError, EOFError, struct.error),
-    Image.DecompressionBombError,
+    *(RuntimeError, Image.DecompressionBombError),
 )
 # For each EXIF orientation: whether to swap the axes, then the step along each.
 _ORIENTATIONS = {

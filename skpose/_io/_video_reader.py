@@ -2,14 +2,13 @@
 
 import math
 from collections.abc import Iterator
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import av
 import cv2
 import numpy as np
-from av.video.reformatter import VideoReformatter
+from av.video.reformatter import Colorspace, VideoReformatter
 
 from skpose._io._truncation import ends_in_zeros
 from skpose._utils._typing import Array
@@ -20,6 +19,8 @@ _NEARLY_SQUARE = 0.03
 _MAX_ORDINARY_BITS = 10
 # For a bare stream that gives no rate. It is FFmpeg's default.
 _DEFAULT_RATE = 25
+# FFmpeg's numbers of the colour matrices that it can convert. Others are rare.
+_COLOR_MATRICES = (0, 1, 2, 4, 5, 6, 7, 9)
 
 
 def video_frames(path: Path) -> Iterator[tuple[Array, float]]:
@@ -56,29 +57,50 @@ def _frames_or_damage(path: Path) -> Iterator[tuple[Array, float, float] | None]
                 return
             start, show = (video.start_time or 0) / av.time_base, _Display(stream)
             period = 1 / float(stream.guessed_rate or _DEFAULT_RATE)
-            for frame in _decoded(video, stream):
+            for frame in _decoded(video, stream, path, period):
                 if frame is None or frame.is_corrupt:
                     yield None
                 else:
-                    stamp = max(0.0, round((frame.time or 0) - start, 6))
+                    # AVI stores no times of showing; FFmpeg's are out of order.
+                    ticks = frame.dts if video.format.name == "avi" else frame.pts
+                    stamp = max(
+                        0.0, round(float((ticks or 0) * stream.time_base) - start, 6)
+                    )
                     yield show(frame), stamp, period
-            if show.n_frames < stream.frames and ends_in_zeros(path):
-                yield None
     except PermissionError:
         raise
     except av.FFmpegError:
         yield None
 
 
-def _decoded(video: Any, stream: Any) -> Iterator[Any]:
-    """Yield the frames, and None for each packet that cannot be decoded."""
+def _decoded(video: Any, stream: Any, path: Path, period: float) -> Iterator[Any]:
+    """Yield the frames, and None wherever data is missing or cannot be decoded."""
     stream.thread_type = "AUTO"
-    # An empty packet repeats a frame, but the decoder would take it for the end.
-    for packet in chain((p for p in video.demux(stream) if p.size), [None]):
-        try:
-            yield from stream.decode(packet)
-        except av.FFmpegError:
-            yield None
+    n_packets, last, step, was_corrupt = 0, 0, period / stream.time_base, False
+    for packet in video.demux(stream):
+        # An empty packet repeats a frame, but the decoder would take it for the end.
+        if packet.size:
+            n_packets, ticks = n_packets + 1, packet.dts or last
+            # Where two whole streams are joined, a packet is flagged too, with no gap.
+            if was_corrupt and ticks - last > 1.5 * step:
+                yield None
+            last, was_corrupt = ticks, packet.is_corrupt
+            yield from _decode(stream, packet)
+    yield from _decode(stream, None)
+    # AVI counts its frames as time, dropped ones too, and hides its holes.
+    if video.format.name == "avi":
+        n_packets = last + 3 * step
+    elif not ends_in_zeros(path):
+        return
+    if n_packets < stream.frames:
+        yield None
+
+
+def _decode(stream: Any, packet: Any) -> list[Any]:
+    try:
+        return stream.decode(packet)
+    except av.FFmpegError:
+        return [None]
 
 
 class _Display:
@@ -90,12 +112,12 @@ class _Display:
         shape = stream.sample_aspect_ratio
         self._shape = None if shape == self._codec.sample_aspect_ratio else shape
         self._matrix: Array = np.eye(3)
-        self.n_frames = 0
+        self._is_first = True
 
     def __call__(self, frame: Any) -> Array:
-        if not self.n_frames and (tag := frame.side_data.get("DISPLAYMATRIX")):
+        if self._is_first and (tag := frame.side_data.get("DISPLAYMATRIX")):
             self._matrix = np.frombuffer(tag, np.int32).reshape(3, 3).copy()
-        self.n_frames += 1
+        self._is_first = False
         components = frame.format.components
         is_deep = components[0].bits > (
             8 if len(components) == 1 else _MAX_ORDINARY_BITS
@@ -107,7 +129,10 @@ class _Display:
             if len(components) == 1
             else "rgb48le"
         )
-        pixels = self._converter.reformat(frame, format=layout).to_ndarray()
+        colors = None if frame.colorspace in _COLOR_MATRICES else Colorspace.ITU709
+        pixels = self._converter.reformat(
+            frame, format=layout, src_colorspace=colors
+        ).to_ndarray()
         stretch = float(self._shape or self._codec.sample_aspect_ratio or 1)
         if abs(stretch - 1) > _NEARLY_SQUARE:
             pixels = cv2.resize(pixels, None, None, stretch, 1)

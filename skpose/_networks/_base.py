@@ -13,6 +13,8 @@ class Networks:
     """Networks that were trained and calibrated together. They never change."""
 
     reader: Reader
+    # The strictness of readings whose place is known: in crops, and of tracked faces.
+    quick_strictness: float
     # The detector's default ``min_size`` when they were released.
     min_size: float
     # The error of their labels about the head's axes, in radians, which the network

@@ -27,6 +27,7 @@ def angles_and_bounds(networks: Networks, faces: Sequence[Face]) -> tuple[Array,
     half_widths = errors * networks.interval_factors
     bounds = angles[..., None] + np.minimum(half_widths, 180)[..., None] * (-1, 1)
     bounds[:, 1] = bounds[:, 1].clip(*WIDEST_BOUNDS[1])
+    bounds[[bool(f.view and not f.view.is_known) for f in faces]] = WIDEST_BOUNDS
     return angles, bounds
 
 

@@ -1,13 +1,13 @@
 """Search an image for faces, from the largest to the smallest.
 
-The levels of the pyramid depend on the image alone, and each on those before it alone.
-So a smaller ``min_size`` only adds levels at the end, and only adds smaller faces.
+The levels of the pyramid depend on the image alone, and what one of them finds does not
+depend on where the search stops. So a smaller ``min_size`` only adds smaller faces.
 """
 
 import math
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import count
+from itertools import count, islice
 from typing import NamedTuple
 
 import cv2
@@ -29,7 +29,7 @@ from skpose._windows import Lens, Window, smooth_grey
 DEFAULT_MIN_SIZE = 0.03
 # A default search has this many levels, each twice as fine as the last. In the finest,
 # a face of the default least size has this side in pixels.
-_N_LEVELS, _SMALLEST_SIDE = 5, 14.0
+N_LEVELS, _SMALLEST_SIDE = 5, 14.0
 # The first levels, of faces above an eighth of the shorter side, are also searched for
 # faces that lie down or are upside down.
 _N_TURNED_LEVELS = 3
@@ -49,6 +49,10 @@ _BLANK = 1e-6
 _HOPELESS_CHECK = -2.5
 # A place this far above the least logit, before the pose network, needs no rival.
 _SURE_MARGIN = 2.0
+# The checker's windows are good, so most faces need only one pass.
+_STRICTNESS = 0.6
+# A face is doubtful within this much above the least logit.
+_DOUBT_MARGIN = 4.0
 # A copy serves a level if it has more than this share of its rows, as in ``cut``.
 _LEAST_DETAIL = 0.8
 # A face that leans by more than this many radians is not upright.
@@ -99,38 +103,69 @@ class Cascade(NamedTuple):
         """
         size = image.shape[0], image.shape[1]
         least, copies = min_size * min(size), shrunk_copies(image)
-        weight = self.thresholds.weights[2]
         found = list(known)
         waiting: list[Face] = []
-        for level in levels(size, min_size):
-            while waiting and waiting[-1].window.side > level.largest:
+        doubtful: list[Face] = []
+        for level in levels(size):
+            is_wanted = BOX_SHAPE[1] * level.largest > least * (1 + 1e-9)
+            if not (is_wanted or doubtful):
+                break
+            largest = max([level.largest, *(face.window.side for face in doubtful)])
+            while waiting and waiting[-1].window.side > largest:
                 yield waiting.pop()
-            for logit, window in self.candidates(
-                image, copies, level, found, min_logit
+            faces = self.faces(image, copies, level, found, min_logit, lens)
+            # A doubtful face gives way to a better one that the next level finds in it.
+            settled = [
+                old for old in doubtful if not any(_beats(f, old) for f in faces)
+            ]
+            faces = [
+                f for f in faces if not overlaps(f.window, [s.window for s in settled])
+            ]
+            doubtful = []
+            for face in faces if is_wanted else ():
+                is_sure = face.logit > min_logit + _DOUBT_MARGIN
+                is_final = is_sure or level.number >= N_LEVELS - 1
+                (settled if is_final else doubtful).append(face)
+            found += [face.window for face in settled]
+            waiting += _large_enough(settled, least)
+            waiting.sort(key=_side)
+        yield from sorted(
+            waiting + _large_enough(doubtful, least), key=_side, reverse=True
+        )
+
+    def faces(
+        self,
+        image: Array,
+        copies: Sequence[Array],
+        level: Level,
+        known: Sequence[Window],
+        min_logit: float,
+        lens: Lens | None,
+    ) -> list[Face]:
+        """Return the faces of one level outside ``known`` windows."""
+        faces, taken = [], list(known)
+        for logit, window in self.candidates(image, copies, level, known, min_logit):
+            if overlaps(window, taken):
+                continue
+            face = self.reader.read(image, window, copies, _STRICTNESS, lens)
+            face = face._replace(logit=logit + self.thresholds.weights[2] * face.logit)
+            if (
+                face.logit > min_logit
+                and face.matrix[2, 2] > _AVERTED
+                and face.window.side <= level.largest
+                and is_inside(face.window, image)
+                and not overlaps(face.window, taken)
             ):
-                if overlaps(window, found):
-                    continue
-                face = self.reader.read(image, window, copies, lens=lens)
-                face = face._replace(logit=logit + weight * face.logit)
-                if (
-                    face.logit > min_logit
-                    and face.matrix[2, 2] > _AVERTED
-                    and face.window.side <= level.largest
-                    and is_inside(face.window, image)
-                    and not overlaps(face.window, found)
-                ):
-                    found.append(face.window)
-                    if BOX_SHAPE[1] * face.window.side >= _SIZE_SLACK * least:
-                        waiting.append(face)
-            waiting.sort(key=lambda face: face.window.side)
-        yield from reversed(waiting)
+                faces.append(face)
+                taken.append(face.window)
+        return faces
 
     def candidates(
         self,
         image: Array,
         copies: Sequence[Array],
         level: Level,
-        known: list[Window],
+        known: Sequence[Window],
         min_logit: float,
     ) -> list[tuple[float, Window]]:
         """Return the places outside ``known`` windows that the pose network should see.
@@ -138,7 +173,7 @@ class Cascade(NamedTuple):
         They come best first, each with its face's logit less the pose network's part.
         """
         bars, candidates = self.thresholds, []
-        least = min_logit - bars.weights[2] * bars.hoped_pose_logit
+        least = min(min_logit, 0) - bars.weights[2] * bars.hoped_pose_logit
         taken = list(known)
         for first, proposal in sorted(
             self.proposed(image, copies, level), reverse=True
@@ -184,25 +219,37 @@ class Cascade(NamedTuple):
                 yield logit, Window(x, y, seen.side * level.step, seen.tilt)
 
 
-def levels(size: Size, min_size: float) -> Iterator[Level]:
-    """Yield the levels that may give a face of the least size, coarsest first."""
-    shorter = min(size)
-    for index in count() if shorter >= TAUGHT_SIDES[0] else ():
-        step = _finest_step(size) * 2.0 ** (_N_LEVELS - 1 - index)
-        largest = _LARGEST_SIDE * step if index else math.inf
-        if index >= _N_LEVELS:  # it adds nothing to what a default search looks for
-            largest = min(largest, DEFAULT_MIN_SIZE * shorter / BOX_SHAPE[1])
-        is_too_fine = BOX_SHAPE[1] * largest <= min_size * shorter * (1 + 1e-9)
-        if is_too_fine or (index and step * _MAX_ZOOM < 1):
+def levels(size: Size, n_levels: int | None = None) -> Iterator[Level]:
+    """Yield the first levels, or all that an image has the pixels for."""
+    for number in islice(count(), n_levels) if min(size) >= TAUGHT_SIDES[0] else ():
+        step = _finest_step(size) * 2.0 ** (N_LEVELS - 1 - number)
+        if number and step * _MAX_ZOOM < 1:
             return
-        yield Level(index, step, largest)
+        largest = _LARGEST_SIDE * step if number else math.inf
+        if number >= N_LEVELS:  # it adds nothing to what a default search looks for
+            largest = min(largest, DEFAULT_MIN_SIZE * min(size) / BOX_SHAPE[1])
+        yield Level(number, step, largest)
+
+
+def _beats(new: Face, old: Face) -> bool:
+    return new.logit > old.logit and overlaps(new.window, [old.window])
+
+
+def _large_enough(faces: list[Face], least: float) -> list[Face]:
+    return [
+        face for face in faces if face.window.side * BOX_SHAPE[1] >= _SIZE_SLACK * least
+    ]
+
+
+def _side(face: Face) -> float:
+    return face.window.side
 
 
 def shrunk_copies(image: Array) -> list[Array]:
     """Return ever smaller grey copies, from which levels and windows are sampled."""
     step = _finest_step((image.shape[0], image.shape[1]))
     copies = [smooth_grey(image, step)]
-    for index in range(1, _N_LEVELS):
+    for index in range(1, N_LEVELS):
         copies.append(
             smooth_grey(copies[-1], step * 2**index * len(copies[-1]) / len(image))
         )

@@ -20,7 +20,9 @@ from skpose._utils._typing import Array
 from skpose._windows import Lens, Window
 
 FILES = ("proposals.onnx", "checker.onnx", "pose.onnx", "calibration.json")
-_TOLERANCES = (0.12, 0.18, 0.35)
+# On validation photos, smaller ones gain nothing. Four times these cost 0.6 degrees or
+# more, and save the second pass on most boxes.
+_TOLERANCES = (0.05, 0.075, 0.14)
 # Where a given box shows no face, the face may be smaller, larger or lying down.
 _GUESSES = (
     (1, 0.0, 0.0),
@@ -40,7 +42,7 @@ class CascadeNetworks(Networks):
     A pickle holds the files themselves, so it does not depend on the package's.
     """
 
-    min_size = DEFAULT_MIN_SIZE
+    min_size, quick_strictness = DEFAULT_MIN_SIZE, 0.5
 
     def __init__(self, *contents: bytes) -> None:
         self._contents = contents
@@ -69,12 +71,13 @@ class CascadeNetworks(Networks):
 
     def positions(self, faces: Sequence[Face]) -> Array:
         # A head is as many of its own sides away as its side is small in the view.
-        in_sides = [
-            face.view.turn[:, 2] / face.view.side + face.rotation @ self._eyes
-            for face in faces
-            if face.view
-        ]
-        return self._side_in_metres * np.reshape(in_sides, (len(faces), 3))
+        in_sides = np.full((len(faces), 3), np.nan)
+        for row, face in zip(in_sides, faces, strict=True):
+            if face.view and face.view.is_known:
+                row[:] = (
+                    face.view.turn[:, 2] / face.view.side + face.rotation @ self._eyes
+                )
+        return self._side_in_metres * in_sides
 
     def __reduce__(self) -> tuple[Any, ...]:
         return networks_of, self._contents

@@ -170,8 +170,9 @@ class NetworkFeatures(KeepsNetworks, TransformerMixin, ImageEstimator):
 
     def _describe(self, crops: Images, dtype: DTypeLike) -> Array:
         framing = _CENTRED if self.framing_ is None else self.framing_
+        read, strictness = self._networks.reader.read, self._networks.quick_strictness
         faces = [
-            self._networks.reader.read(crop, framed_window(framing, crop))
+            read(crop, framed_window(framing, crop), strictness=strictness)
             for crop in crops
         ]
         if self.output == "convolution":

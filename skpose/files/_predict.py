@@ -148,7 +148,7 @@ def _predict_file(
     tracker = copy.copy(template)
     tracker.reset()
     if is_photo(path):
-        yield _predict_photo(path, tracker, largest, drawn)
+        yield from _predict_photo(path, tracker, largest, drawn)
         return
     frames, write = read_frames(path), None
     with ExitStack() as stack:
@@ -176,15 +176,15 @@ def _open_video(path: Path, stack: ExitStack) -> Callable[[Array, float], None]:
 
 def _predict_photo(
     path: Path, tracker: PoseTracker, largest: bool, drawn: Path | None
-) -> Bunch:
+) -> Results:
     photo, factor = decode(path, tracker._enough_pixels())
     faces = _keep(tracker._update(photo, None, zoom=1 / factor, is_photo=True), largest)
     faces.boxes *= factor
     faces.landmarks *= factor
+    yield Bunch(file=path, frame=0, time=0.0, is_photo=True, **faces)
     if drawn:
         photo = photo if factor == 1 else decode(path)[0]
         write_photo(drawn, draw_poses(photo, faces, numbers=True))
-    return Bunch(file=path, frame=0, time=0.0, is_photo=True, **faces)
 
 
 def _keep(faces: Bunch, largest: bool) -> Bunch:

@@ -76,6 +76,7 @@ def save_poses(
     if not media.paths:
         return counts
     output = None if output is None else _check_output(expand_user(output), media.paths)
+    is_new = output is None or not output.exists()
     results = predict_media(
         media, tracker, largest, annotate, on_error, n_jobs, verbose
     )
@@ -98,7 +99,7 @@ def save_poses(
             if len(faces.track) or faces.is_photo:
                 write(_as_csv(_rows(faces)) or empty)
                 empty = ""
-        write(empty)
+        write(header * is_new + empty)
     return counts
 
 

@@ -1,16 +1,19 @@
 """Notice when a face is suddenly someone else's, as after a cut."""
 
 import cv2
-import numpy as np
 
 from skpose._utils._typing import Array
-from skpose._windows import Window, cut, standardize
+from skpose._windows import Window, cut
 
 # A change is 1 less the correlation of two pictures' fine detail. The constants were
 # chosen on pairs of Pointing'04 frames, and on successive frames of real videos.
 # Strangers' faces differ by more than this. A face that was changing fast is allowed
-# twice its recent change more, and a new one is taken to have changed this much.
-_FACE_CHANGE, _FIRST_CHANGE = 0.2, 0.15
+# some times its recent change more, and a new one is taken to have changed this much.
+_FACE_CHANGE, _RECENT_FACTOR, _FIRST_CHANGE = 0.18, 3.0, 0.15
+# A rise of the recent change is taken at once, and this share of it lasts a frame more.
+_MEMORY = 0.75
+# A picture is compared at shifts of up to this many of its pixels.
+_PLAY = 3
 # A turn or a hand changes a face too, but leaves the hair and shoulders within this.
 _SURROUNDINGS_CHANGE = 0.25
 # Seconds between pictures of the surroundings, which are large and rarely needed.
@@ -21,7 +24,8 @@ class CutWatch:
     """Compares each sight of a face with the one before."""
 
     def __init__(self, image: Array, window: Window, time: float) -> None:
-        self._face, self._recent_change = _face_detail(image, window), _FIRST_CHANGE
+        self._face = _face_detail(image, window)
+        self._recent_change: float | None = None
         self._remember_surroundings(image, window, time)
 
     def is_stranger(self, image: Array, window: Window, time: float) -> bool:
@@ -29,13 +33,17 @@ class CutWatch:
         face = _face_detail(image, window)
         change = _change(face, self._face)
         # The camera may have stood still or followed the face, so either place will do.
-        if change > _FACE_CHANGE + 2 * self._recent_change and all(
+        recent = _FIRST_CHANGE if self._recent_change is None else self._recent_change
+        if change > _FACE_CHANGE + _RECENT_FACTOR * recent and all(
             _change(_surroundings(image, place), self._surroundings)
             > _SURROUNDINGS_CHANGE
             for place in (self._window, window)
         ):
             return True
-        self._face, self._recent_change = face, (self._recent_change + change) / 2
+        self._face, self._recent_change = (
+            face,
+            max(_MEMORY * (self._recent_change or 0), change),
+        )
         if time - self._time >= _SURROUNDINGS_INTERVAL:
             self._remember_surroundings(image, window, time)
         return False
@@ -46,17 +54,20 @@ class CutWatch:
 
 
 def _face_detail(image: Array, window: Window) -> Array:
-    return _detail(cut(image, window, 20, 1.2), 7)
+    return _detail(cut(image, window, 26, 1.55), 7)
 
 
 def _surroundings(image: Array, window: Window) -> Array:
-    """Return the detail of three sides round a face, reaching down to the shoulders."""
-    return _detail(cut(image, window._replace(tilt=0).moved(0, 0.4, 0, 0), 32, 3), 5)
+    """Return the detail round a face, reaching down to the shoulders."""
+    return _detail(cut(image, window._replace(tilt=0).moved(0, 0.4, 0, 0), 38, 3.5), 5)
 
 
 def _detail(pixels: Array, neighbourhood: int) -> Array:
-    return standardize((pixels - cv2.blur(pixels, (neighbourhood,) * 2))[None])
+    return pixels - cv2.blur(pixels, (neighbourhood,) * 2)
 
 
 def _change(first: Array, second: Array) -> float:
-    return 1 - float(np.vdot(first, second)) / first.size
+    middle = second[_PLAY:-_PLAY, _PLAY:-_PLAY]
+    if not (first.any() or middle.any()):  # blank pictures have no correlation
+        return 0.0
+    return 1 - float(cv2.matchTemplate(first, middle, cv2.TM_CCOEFF_NORMED).max())

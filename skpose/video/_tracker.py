@@ -35,9 +35,12 @@ from skpose.head import FaceDetector, HeadPoseEstimator
 from skpose.head._own_model import OwnModel
 from skpose.video._tracks import Track, match, thumbnail_of
 
-# A new face is doubtful within this much above the least logit. It is reported once so
-# many searches in a row have found it.
-_DOUBT_MARGIN, _N_SEARCHES_TO_CONFIRM = 2.5, 3
+# A new face is sure this much above the least logit. A video gives a sleeve or a print
+# hundreds of chances, and in real ones they came within 4. Other faces gather what they
+# have beyond the second number in each search, until they have the third.
+_SURE_MARGIN, _DOUBT_MARGIN, _CONFIRMED = 5.5, 2.5, 4.0
+# A missing face is back, without a search, only this much above the least logit.
+_RETURN_MARGIN = 1.5
 # Seconds between searches while a face is missing or doubtful.
 _INTERVAL_WHILE_MISSING = 0.1
 # A face of this height in pixels has all the detail that the pose network takes in.
@@ -122,9 +125,8 @@ class PoseTracker:
         frame_rate: float = 30.0,
         crop_scale: float | None = None,
     ) -> None:
-        owner = detector if model is None else model
         self._networks = (
-            owner._networks if isinstance(owner, KeepsNetworks) else shipped_networks()
+            model._networks if isinstance(model, KeepsNetworks) else shipped_networks()
         )
         if isinstance(model, HeadPoseEstimator):
             detector = model.detector if detector is None else detector
@@ -135,6 +137,8 @@ class PoseTracker:
             detector = self._model.detector if detector is None else detector
         self._detector = check_detector(detector, self._networks)
         self.camera = camera
+        if camera is not None:  # networks that give no positions say so at once
+            self._networks.positions([])
         threshold = self._detector.threshold if is_own_detector(self._detector) else 0.5
         self._min_logit = float(logit(threshold))
         self.smooth, self.search_interval = smooth, search_interval
@@ -144,7 +148,7 @@ class PoseTracker:
     def reset(self) -> None:
         """Forget every face and the time, to start on another video."""
         self._tracks: list[Track] = []
-        self._doubtful: list[tuple[Window, int]] = []
+        self._doubtful: list[tuple[Window, float]] = []
         self._answers: dict[int, Array] = {}
         self._n_tracks = 0
         self._time = self._search_time = -math.inf
@@ -183,9 +187,7 @@ class PoseTracker:
             table.angles, table.bounds = answers[..., 0], answers[..., 1:]
         else:
             if self.smooth:
-                faces = [
-                    t.face._replace(matrix=t.filter.value, view=None) for t in seen
-                ]
+                faces = [track.smoothed_face() for track in seen]
             table.angles, table.bounds = angles_and_bounds(self._networks, faces)
             table.bounds[list(map(self._is_unseen, faces))] = WIDEST_BOUNDS
         table.landmarks = landmarks_of(faces)
@@ -193,7 +195,8 @@ class PoseTracker:
             table.positions = self._networks.positions([track.face for track in seen])
             if self.smooth:
                 for track, position in zip(seen, table.positions, strict=True):
-                    position[:] = track.position_filter.update(position, time)
+                    if np.isfinite(position[0]):
+                        position[:] = track.position_filter.update(position, time)
         table.track = np.array([track.number for track in seen], np.intp)
         return table
 
@@ -221,33 +224,34 @@ class PoseTracker:
             if track.is_seen or time - track.time <= self.max_gap
         ]
         faces = self._follow(image, time)
-        n_seen_before = sum(track.is_seen for track in tracks)
+        n_followed, n_seen_before = len(faces), sum(track.is_seen for track in tracks)
         interval = self.search_interval
-        if len(faces) < len(tracks) or not faces or self._doubtful:
+        if n_followed < len(tracks) or not faces or self._doubtful:
             interval = min(interval, _INTERVAL_WHILE_MISSING)
         # Search now if the next frame would be too late, or if a face was just lost.
         is_due = (time - self._search_time) + (time - self._time) >= interval
-        is_due |= len(faces) < n_seen_before
-        if is_due:
-            found = self._search(image, faces)
-            faces += found if is_photo else self._confirmed(found, time)
-            self._search_time = time
-        if not is_due and len(faces) == len(tracks) == n_seen_before == 1:
-            self._apply({0: tracks[0]}, faces, [None], image, time)
-        else:
-            thumbnails = [thumbnail_of(image, face) for face in faces]
-            matches = match(tracks, faces, thumbnails, image, time)
-            self._apply(matches, faces, thumbnails, image, time)
+        if is_due or n_followed < n_seen_before:
+            faces += self._newcomers(image, faces, time, is_photo)
+        if not self._assign(tracks.copy(), faces, n_followed, image, time):
+            # Something else is where a face was. Only a search can tell what.
+            seen = [track.face for track in tracks if track.is_seen]
+            found = self._newcomers(image, seen, time, is_photo)
+            self._assign([t for t in tracks if not t.is_seen], found, 0, image, time)
         self._time = time
 
     def _follow(self, image: Array, time: float) -> list[Face]:
         """Read the place where each face is expected. A face is listed only once."""
-        readings = []
+        readings, strictness = [], self._networks.quick_strictness
         for track in self._tracks:
             if not is_inside(window := track.expected(time), image):
                 continue
-            face = self._networks.reader.read(image, window, lens=self._lens)
-            if face.logit > self._min_logit and is_inside(face.window, image):
+            face = self._networks.reader.read(image, window, (), strictness, self._lens)
+            least = self._min_logit + (0 if track.is_seen else _RETURN_MARGIN)
+            if (
+                face.logit > least
+                and is_inside(face.window, image)
+                and track.could_turn_to(face, time)
+            ):
                 readings.append(face)
         return _distinct(sorted(readings, key=lambda face: -face.logit), [])
 
@@ -273,35 +277,51 @@ class PoseTracker:
         """Tell a face that only another detector sees."""
         return face.logit <= self._min_logit
 
-    def _confirmed(self, faces: list[Face], time: float) -> list[Face]:
-        """Hold back the doubtful newcomers, until enough searches have found them."""
-        if not is_own_detector(self._detector):
+    def _newcomers(
+        self, image: Array, known: list[Face], time: float, is_photo: bool
+    ) -> list[Face]:
+        """Search, and hold back doubtful faces until more searches have found them."""
+        faces, self._search_time = self._search(image, known), time
+        if is_photo or not is_own_detector(self._detector):
             return faces
         before, self._doubtful, confirmed = self._doubtful, [], []
         missing = [track.expected(time) for track in self._tracks]
         for face in faces:
-            counts = (n for window, n in before if overlaps(face.window, [window]))
-            n_searches = 1 + max(counts, default=0)
+            margin = face.logit - self._min_logit
+            earlier = (own for window, own in before if overlaps(face.window, [window]))
+            evidence = max(earlier, default=0) + margin - _DOUBT_MARGIN
             if (
-                face.logit > self._min_logit + _DOUBT_MARGIN
-                or n_searches >= _N_SEARCHES_TO_CONFIRM
+                margin > _SURE_MARGIN
+                or evidence > _CONFIRMED
                 or overlaps(face.window, missing)
             ):
                 confirmed.append(face)
-            else:
-                self._doubtful.append((face.window, n_searches))
+            elif evidence > 0:
+                self._doubtful.append((face.window, evidence))
         return confirmed
 
-    def _apply(
+    def _assign(
         self,
-        matches: dict[int, Track | None],
+        tracks: list[Track],
         faces: list[Face],
-        thumbnails: Sequence[Array | None],
+        n_followed: int,
         image: Array,
         time: float,
-    ) -> None:
-        """Bring each matched track up to its face, and start one for each newcomer."""
+    ) -> bool:
+        """Bring each of these tracks up to its face, and start one for each newcomer.
+
+        The first faces were only followed, and so start none. Tell if all got a track.
+        """
+        thumbnails: Sequence[Any] = [None]
+        matches: dict[int, Track | None]
+        is_alone = len(faces) == n_followed == len(tracks) == 1 and tracks[0].is_seen
+        if is_alone and self._search_time < time:
+            matches = {0: tracks[0]}
+        else:
+            thumbnails = [thumbnail_of(image, face) for face in faces]
+            matches = match(tracks, faces, thumbnails, image, time)
         places = {track: track.expected(time) for track in self._tracks}
+        is_settled = True
         for index, track in matches.items():
             face, others = (
                 faces[index],
@@ -312,10 +332,14 @@ class PoseTracker:
                 continue
             if track:
                 self._tracks.remove(track)
-            self._tracks.append(Track(self._n_tracks, face, image, time))
-            self._n_tracks += 1
-        for track in places.keys() - matches.values():
+            if index < n_followed:
+                is_settled = False
+            else:
+                self._tracks.append(Track(self._n_tracks, face, image, time))
+                self._n_tracks += 1
+        for track in set(tracks) - set(matches.values()):
             track.is_seen = False
+        return is_settled
 
     def _ask_model(self, image: Array, faces: list[Face]) -> Array:
         """Return each angle with its low and high bound; NaN for what is not given."""

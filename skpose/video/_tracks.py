@@ -35,8 +35,12 @@ _SAME_LOOK = 0.25
 _CLEAR_LEAD = 0.7
 # A face is a newcomer rather than a match that costs this much.
 _MAX_COST = 2.2
+# In radians: the error of a poor reading, and the speed of a fast turn of the head.
+_MAX_TURN, _MAX_TURN_PER_SECOND = 0.5, 8.0
 # A face that was unseen for more seconds may look quite different, and be the same.
 _MAX_CUT_GAP = 0.25
+# Below this logit a face is blurred or half hidden, and its look tells little.
+_CLEAR_LOGIT = 2.0
 
 
 class Track:
@@ -52,12 +56,23 @@ class Track:
         self._thumbnail, self._thumbnail_time = thumbnail_of(image, face), time
         self._watch = CutWatch(image, face.window, time)
 
+    def smoothed_face(self) -> Face:
+        """Return the last reading, with the smoothed rotation."""
+        view, rotation = self.face.view, self.filter.value
+        return self.face._replace(matrix=view.turn.T @ rotation if view else rotation)
+
+    def could_turn_to(self, face: Face, time: float) -> bool:
+        """Tell whether a head can have turned as far as a reading says."""
+        radians = np.linalg.norm(face.rotation - self.face.rotation) / math.sqrt(2)
+        return bool(radians < _MAX_TURN + _MAX_TURN_PER_SECOND * (time - self.time))
+
     def is_taken_over(
         self, face: Face, image: Array, time: float, others: Sequence[Window]
     ) -> bool:
         """Tell whether the face in this track's place is suddenly someone else's."""
         is_recent = self.is_seen or time - self.time <= _MAX_CUT_GAP
-        if is_recent and not _is_crowded(face.window, others):
+        is_clear = min(face.logit, self.face.logit) > _CLEAR_LOGIT
+        if is_recent and is_clear and not _is_crowded(face.window, others):
             return self._watch.is_stranger(image, face.window, time)
         self._watch = CutWatch(image, face.window, time)
         return False

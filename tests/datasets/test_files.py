@@ -133,6 +133,14 @@ def test_a_truncated_file_is_named(tmp_path, suffix, share):
         load_images(tmp_path)
 
 
+def test_an_avif_that_ends_in_zeros_is_named(tmp_path):
+    PICTURE.save(path := tmp_path / "broken.avif")
+    content = path.read_bytes()
+    path.write_bytes(content[: content.index(b"mdat") + 4].ljust(len(content), b"\0"))
+    with pytest.raises(ValueError, match=r"broken\.avif"):
+        load_images(tmp_path)
+
+
 def test_a_file_past_the_pixel_limit_is_refused_by_its_header(tmp_path):
     PICTURE.save(tmp_path / "huge.png")
     content = bytearray((tmp_path / "huge.png").read_bytes())

@@ -37,10 +37,13 @@ def test_min_size_and_threshold():
         HeadPoseEstimator(detector=FaceDetector(min_size=40)).predict([PHOTO])
 
 
-def test_a_class_photo():
-    head = cv2.resize(PHOTO[20:470, 65:465], (240, 270), interpolation=cv2.INTER_AREA)
-    seat = np.pad(head, [(115, 115), (80, 80), (0, 0)], constant_values=140)
-    faces = FaceDetector().detect([np.tile(seat, (6, 10, 1))])
+def test_a_class_photo(pointing_frames):
+    """It has 4000 x 3000 pixels, and faces about 130 high."""
+    is_near_frontal = (abs(pointing_frames.angles) <= (15, 0)).all(axis=1)
+    people = pointing_frames.images[is_near_frontal][:60]
+    seats = np.pad(people, [(0, 0), (106, 106), (8, 8), (0, 0)], "edge")
+    photo = np.vstack([np.hstack(row) for row in np.split(seats, 6)])
+    faces = FaceDetector().detect([photo])
     seats = (faces.boxes[:, :2] + faces.boxes[:, 2:] / 2) // (400, 500)
     assert len(seats) == len(np.unique(seats, axis=0)) == 60
 

@@ -83,6 +83,12 @@ def test_a_stream_that_changes_its_shape(tmp_path):
     assert_allclose(times, np.arange(40) / 25)
 
 
+def test_reordered_frames_in_an_avi_have_even_times(tmp_path):
+    frames = [np.roll(FRAMES[0], n, 1) for n in range(20)]
+    times = read(write_video(tmp_path / "a.avi", frames, codec="h264"))[1]
+    assert_allclose(np.diff(times), [0.04] * 19)
+
+
 def test_sixteen_bits_are_kept(tmp_path):
     values = FRAMES[..., 0] + np.uint16(7000)
     path = write_video(tmp_path / "a.mkv", values, codec="ffv1", pix_fmt="gray16le")
@@ -111,6 +117,7 @@ def test_a_picture_that_starts_late_and_long_sound_between_pictures(tmp_path):
     [
         ("a.mkv", {}),
         ("a.avi", {}),
+        ("a.avi", {"codec": "mjpeg", "pix_fmt": "yuvj420p"}),
         ("a.ts", {}),
         ("a.mp4", {"container": {"movflags": "frag_keyframe+empty_moov"}}),
     ],

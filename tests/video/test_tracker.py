@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy.special import expit
+from scipy.special import expit, logit
 from sklearn.dummy import DummyClassifier
 from sklearn.exceptions import NotFittedError
 
@@ -161,6 +161,18 @@ def test_a_stranger_in_the_same_place_gets_a_new_number():
     assert numbers == [[0]] * 5 + [[1]] * 5
 
 
+@pytest.mark.parametrize("shift", [-90, -60, 70, 130])
+def test_no_track_starts_on_what_a_cut_leaves_in_a_faces_place(pointing_frames, shift):
+    frame = pointing_frames.images[(pointing_frames.angles == (45, 0)).all(axis=1)][0]
+    moved = cv2.warpAffine(
+        frame, np.float32([[1, 0, shift], [0, 1, 0]]), (520, 288), None, 1, 1
+    )
+    frame = np.pad(frame, [(0, 0), (0, 136), (0, 0)], "edge")
+    expected = HeadPoseEstimator().predict([moved])
+    for faces in track([frame] * 5 + [moved] * 5, smooth=False)[5:]:
+        assert_allclose(faces.angles, expected, atol=6)
+
+
 def test_two_callers_whose_tiles_swap_do_not_swap_numbers():
     tiles = [cv2.resize(HEAD, (160, 160)), OTHERS[0]]
     before, after = np.hstack(tiles), np.hstack(tiles[::-1])
@@ -193,8 +205,8 @@ def test_a_face_that_is_hidden_for_a_second_and_a_half_keeps_its_number():
 
 
 def test_a_doubtful_face_waits_for_later_frames_and_a_photo_does_not():
-    detectors = (FaceDetector(threshold=expit(bar)) for bar in range(25, 0, -1))
-    strict = next(d for d in detectors if len(d.detect([STILL]).scores))
+    score = FaceDetector().detect([STILL]).scores[0]
+    strict = FaceDetector(threshold=expit(logit(score) - 4))
     results = track([STILL] * 12, detector=strict)
     assert (len(results[0].track), results[-1].track.tolist()) == (0, [0])
     assert all((faces.scores >= strict.threshold).all() for faces in results)

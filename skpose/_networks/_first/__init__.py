@@ -22,7 +22,7 @@ from skpose._windows import Lens, Window
 class FirstNetworks(Networks):
     """A proposal network and a pose network, which gives no landmarks and no size."""
 
-    min_size = 0.08
+    min_size, quick_strictness = 0.08, 1.0
     label_errors = (0.0, 0.0, 0.0)
     interval_factors = (3.681, 2.693, 2.634)
 
