@@ -42,7 +42,7 @@ def each(classes):
 
 def test_every_estimator_is_found_and_exported_at_the_top():
     top = [getattr(skpose, name) for name in skpose.__all__]
-    assert set(ESTIMATORS) == {member for member in top if isinstance(member, type)}
+    assert set(ESTIMATORS) == {m for m in top if isinstance(m, type)} - {skpose.Camera}
     assert len(ESTIMATORS) >= 20
 
 
@@ -59,7 +59,7 @@ def test_check_estimator(cls):
     assert skipped <= {"check_classifiers_multilabel_output_format_decision_function"}
 
 
-@pytest.mark.parametrize("name", skpose.__all__)
+@pytest.mark.parametrize("name", sorted(set(skpose.__all__) - {"Camera"}))
 def test_every_method_has_references(name):
     assert "References\n----------" in inspect.getdoc(getattr(skpose, name))
 

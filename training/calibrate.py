@@ -68,9 +68,10 @@ def calibrate(
     scenes = read_scenes(data, photos, anatomy)
     averted_offset = -_averted_bar(reader, scenes)
     reader = reader._replace(averted_offset=averted_offset)
-    cascade = Cascade(proposals, checker, reader, _LOWEST)
-    thresholds = _LOWEST._replace(proposal=_proposal_bar(cascade, scenes))
-    bar = _face_bar(cascade._replace(thresholds=thresholds), scenes)
+    cascade = Cascade(proposals, checker, reader, _LOWEST, _LOWEST)
+    bars = _LOWEST._replace(proposal=_proposal_bar(cascade, scenes))
+    offset = _LOWEST.offset - _face_bar(_with_bars(cascade, bars), scenes)
+    cascade = _with_bars(cascade, bars._replace(offset=round(offset, 3)))
 
     avatars = avatar_tiles(data, "val", anatomy, stage, scaled(_N_AVATAR_VIEWS))
     tiles = zip(avatars.pixels, avatars.cover, material.backgrounds, strict=False)
@@ -94,15 +95,29 @@ def calibrate(
         ),
     )
     return {
-        "thresholds": thresholds._replace(
-            offset=round(_LOWEST.offset - bar, 3)
-        )._asdict(),
+        "large": cascade.large._asdict(),
+        "small": cascade.small._asdict(),
         "averted_offset": averted_offset,
         "label_errors": label_errors.round(4).tolist(),
         "interval_factors": np.max(factors, axis=0).round(3).tolist(),
         "side_in_metres": round(float(np.mean(sides)), 4),
         "eyes": anatomy.eyes.round(4).tolist(),
     }
+
+
+def _with_bars(cascade: Cascade, small: Thresholds) -> Cascade:
+    """Set the thresholds of small faces, and those of large ones that follow from them.
+
+    Large faces have few places, and the detail that the pose network needs. So more of
+    them reach it, and its word counts most. This was chosen on the validation images.
+    """
+    large = small._replace(
+        proposal=round(small.proposal - 0.8, 3),
+        weights=(0.4, 0.6, 0.9),
+        offset=round(small.offset - 0.3, 3),
+        hoped_pose_logit=8.0,
+    )
+    return cascade._replace(large=large, small=small)
 
 
 def _averted_bar(reader: Reader, scenes: list[Scene]) -> float:

@@ -34,7 +34,7 @@ N_LEVELS, _SMALLEST_SIDE = 5, 14.0
 # faces that lie down or are upside down.
 _N_TURNED_LEVELS = 3
 # A proposal of such a face needs a logit this much higher, since few are real.
-_TURNED_PROPOSAL = 0.5
+_TURNED_PROPOSAL = 1.0
 # A level gives no face of more of its own pixels than this; a coarser level does.
 _LARGEST_SIDE = 44.0
 # An image is not enlarged by more than this: the faces would be too few pixels.
@@ -87,7 +87,13 @@ class Cascade(NamedTuple):
     proposals: Network
     checker: Network
     reader: Reader
-    thresholds: Thresholds
+    # For the levels of large faces, and for the rest.
+    large: Thresholds
+    small: Thresholds
+
+    def thresholds(self, level: Level) -> Thresholds:
+        """Return those that hold in a level."""
+        return self.large if level.number < _N_TURNED_LEVELS else self.small
 
     def search(
         self,
@@ -148,7 +154,9 @@ class Cascade(NamedTuple):
             if overlaps(window, taken):
                 continue
             face = self.reader.read(image, window, copies, _STRICTNESS, lens)
-            face = face._replace(logit=logit + self.thresholds.weights[2] * face.logit)
+            face = face._replace(
+                logit=logit + self.thresholds(level).weights[2] * face.logit
+            )
             if (
                 face.logit > min_logit
                 and face.matrix[2, 2] > _AVERTED
@@ -172,7 +180,7 @@ class Cascade(NamedTuple):
 
         They come best first, each with its face's logit less the pose network's part.
         """
-        bars, candidates = self.thresholds, []
+        bars, candidates = self.thresholds(level), []
         least = min(min_logit, 0) - bars.weights[2] * bars.hoped_pose_logit
         taken = list(known)
         for first, proposal in sorted(
@@ -212,7 +220,7 @@ class Cascade(NamedTuple):
         pixels = prepare_level(pixels, (padded(rows), padded(columns)), has_lamps=True)
         top, left = (len(pixels) - rows) / 2, (pixels.shape[1] - columns) / 2
         for turn in (0, 1, 2, -1) if level.number < _N_TURNED_LEVELS else (0,):
-            least = self.thresholds.proposal + _TURNED_PROPOSAL * (turn != 0)
+            least = self.thresholds(level).proposal + _TURNED_PROPOSAL * (turn != 0)
             pick = partial(distinct_cells, min_logit=least)
             for logit, seen in propose(self.proposals, pixels, pick, turn):
                 x, y = (seen.x - left) * width / columns, (seen.y - top) * height / rows

@@ -51,9 +51,8 @@ class CascadeNetworks(Networks):
         self.reader = reader_of(pose)._replace(
             averted_offset=constants["averted_offset"]
         )
-        self.cascade = Cascade(
-            proposals, checker, self.reader, Thresholds(**constants["thresholds"])
-        )
+        large, small = (Thresholds(**constants[size]) for size in ("large", "small"))
+        self.cascade = Cascade(proposals, checker, self.reader, large, small)
         self.label_errors = constants["label_errors"]
         self.interval_factors = constants["interval_factors"]
         self._side_in_metres = constants["side_in_metres"]

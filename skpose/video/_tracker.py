@@ -224,19 +224,21 @@ class PoseTracker:
             if track.is_seen or time - track.time <= self.max_gap
         ]
         faces = self._follow(image, time)
-        n_followed, n_seen_before = len(faces), sum(track.is_seen for track in tracks)
+        n_seen_before = sum(track.is_seen for track in tracks)
+        new: list[Face] = []
         interval = self.search_interval
-        if n_followed < len(tracks) or not faces or self._doubtful:
+        if len(faces) < len(tracks) or not faces or self._doubtful:
             interval = min(interval, _INTERVAL_WHILE_MISSING)
         # Search now if the next frame would be too late, or if a face was just lost.
         is_due = (time - self._search_time) + (time - self._time) >= interval
-        if is_due or n_followed < n_seen_before:
-            faces += self._newcomers(image, faces, time, is_photo)
-        if not self._assign(tracks.copy(), faces, n_followed, image, time):
+        if is_due or len(faces) < n_seen_before:
+            returning, new = self._newcomers(image, faces, time, is_photo)
+            faces += returning
+        if not self._assign(tracks.copy(), faces, new, image, time):
             # Something else is where a face was. Only a search can tell what.
             seen = [track.face for track in tracks if track.is_seen]
             found = self._newcomers(image, seen, time, is_photo)
-            self._assign([t for t in tracks if not t.is_seen], found, 0, image, time)
+            self._assign([t for t in tracks if not t.is_seen], *found, image, time)
         self._time = time
 
     def _follow(self, image: Array, time: float) -> list[Face]:
@@ -279,42 +281,42 @@ class PoseTracker:
 
     def _newcomers(
         self, image: Array, known: list[Face], time: float, is_photo: bool
-    ) -> list[Face]:
-        """Search, and hold back doubtful faces until more searches have found them."""
+    ) -> tuple[list[Face], list[Face]]:
+        """Search. Return doubtful faces in a track's place, and confirmed ones."""
         faces, self._search_time = self._search(image, known), time
         if is_photo or not is_own_detector(self._detector):
-            return faces
-        before, self._doubtful, confirmed = self._doubtful, [], []
-        missing = [track.expected(time) for track in self._tracks]
+            return [], faces
+        before, self._doubtful, returning, confirmed = self._doubtful, [], [], []
+        places = [track.expected(time) for track in self._tracks]
         for face in faces:
             margin = face.logit - self._min_logit
             earlier = (own for window, own in before if overlaps(face.window, [window]))
             evidence = max(earlier, default=0) + margin - _DOUBT_MARGIN
-            if (
-                margin > _SURE_MARGIN
-                or evidence > _CONFIRMED
-                or overlaps(face.window, missing)
-            ):
+            if margin > _SURE_MARGIN or evidence > _CONFIRMED:
                 confirmed.append(face)
-            elif evidence > 0:
+                continue
+            if overlaps(face.window, places):
+                returning.append(face)
+            if evidence > 0:
                 self._doubtful.append((face.window, evidence))
-        return confirmed
+        return returning, confirmed
 
     def _assign(
         self,
         tracks: list[Track],
-        faces: list[Face],
-        n_followed: int,
+        followed: list[Face],
+        new: list[Face],
         image: Array,
         time: float,
     ) -> bool:
-        """Bring each of these tracks up to its face, and start one for each newcomer.
+        """Bring each of these tracks up to its face. Only ``new`` faces start others.
 
-        The first faces were only followed, and so start none. Tell if all got a track.
+        Tell whether all the ``followed`` ones had a track.
         """
+        faces = followed + new
         thumbnails: Sequence[Any] = [None]
         matches: dict[int, Track | None]
-        is_alone = len(faces) == n_followed == len(tracks) == 1 and tracks[0].is_seen
+        is_alone = len(faces) == len(followed) == len(tracks) == 1 and tracks[0].is_seen
         if is_alone and self._search_time < time:
             matches = {0: tracks[0]}
         else:
@@ -332,7 +334,7 @@ class PoseTracker:
                 continue
             if track:
                 self._tracks.remove(track)
-            if index < n_followed:
+            if index < len(followed):
                 is_settled = False
             else:
                 self._tracks.append(Track(self._n_tracks, face, image, time))

@@ -27,8 +27,8 @@ _THUMBNAIL_PIXELS, _THUMBNAIL_MARGIN = 16, 1.0
 _MAX_MISS, _MAX_MISS_PER_SECOND = 0.8, 2.5
 _ZOOM, _ZOOM_PER_SECOND = 0.45, 0.4
 # A change of look, 1 less the thumbnails' correlation, counts this much against the
-# largest miss.
-_LOOK_WEIGHT = 2.0
+# largest miss. For a face that was just seen, it counts up to the second number.
+_LOOK_WEIGHT, _MAX_FOLLOWED_CHANGE = 2.0, 0.7
 # Two people's thumbnails rarely differ by less than this.
 _SAME_LOOK = 0.25
 # A face that comes out from behind another waits until one track leads by this much.
@@ -72,6 +72,7 @@ class Track:
         """Tell whether the face in this track's place is suddenly someone else's."""
         is_recent = self.is_seen or time - self.time <= _MAX_CUT_GAP
         is_clear = min(face.logit, self.face.logit) > _CLEAR_LOGIT
+        is_clear &= face.matrix[2, 2] > 0  # hair changes fast, and tells nobody apart
         if is_recent and is_clear and not _is_crowded(face.window, others):
             return self._watch.is_stranger(image, face.window, time)
         self._watch = CutWatch(image, face.window, time)
@@ -107,6 +108,8 @@ class Track:
         if is_crowded:
             # Its look and size are spoilt, so motion counts more, and the bar is lower.
             return 2 * miss + (zoom**2 + _LOOK_WEIGHT * change) / 2 - 2 * _MAX_COST
+        if self.is_seen:  # however it has turned; a cut is noticed otherwise
+            change = min(change, _MAX_FOLLOWED_CHANGE)
         return min(miss, 1) + zoom**2 + _LOOK_WEIGHT * change - _MAX_COST
 
     def update(

@@ -206,6 +206,8 @@ def test_a_face_that_is_hidden_for_a_second_and_a_half_keeps_its_number():
 
 def test_a_doubtful_face_waits_for_later_frames_and_a_photo_does_not():
     score = FaceDetector().detect([STILL]).scores[0]
+    # A face that is doubtful at one scale is read at the next too, and may score more.
+    score = FaceDetector(threshold=expit(logit(score) - 1)).detect([STILL]).scores[0]
     strict = FaceDetector(threshold=expit(logit(score) - 4))
     results = track([STILL] * 12, detector=strict)
     assert (len(results[0].track), results[-1].track.tolist()) == (0, [0])
