@@ -1,6 +1,5 @@
 """Choose the thresholds and the width of the intervals, on validation images."""
 
-import math
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -44,7 +43,7 @@ _LOWEST = Thresholds(
 )
 # Each false proposal costs a run of the checker.
 _FALSE_PROPOSALS_PER_SCENE = 48
-_FALSE_FACES_PER_SCENE = 0.05
+_FALSE_FACES_PER_SCENE = 0.035
 # The share of random places that may pass for the back of a head.
 _FALSE_BACKS, _PLACES_PER_SCENE = 0.01, 12
 _COVERAGE = 0.9
@@ -167,8 +166,8 @@ def _read_photos(
     """Return readings, a draw of each true rotation, and the labels' least error.
 
     The error against the labels alone would be too small, since the network has learnt
-    its teacher's mistakes. Face Mesh learnt from other data, so the two teachers differ
-    by sqrt(2) times the error of one. That much is added to each label, either way.
+    its teacher's mistakes. So each label is moved, either way, by its difference from
+    Face Mesh. All of it counts, as the two also share mistakes that it cannot show.
     """
     faces, labels = [], []
     for photo in photos:
@@ -179,7 +178,7 @@ def _read_photos(
     first, second = map(Rotation.from_matrix, np.swapaxes(labels, 0, 1))
     gaps = (first.inv() * second).as_rotvec()
     # Their zeros differ by convention, which is no error.
-    errors = (gaps - np.median(gaps, axis=0)) / math.sqrt(2)
+    errors = gaps - np.median(gaps, axis=0)
     errors[::2] *= -1
     doubts = np.array([face.log_errors.sum() for face in faces])
     least = np.abs(errors[doubts <= np.quantile(doubts, 0.25)]).mean(axis=0)

@@ -24,7 +24,13 @@ def check(
     network: Network, image: Array, window: Window, copies: Sequence[Array] = ()
 ) -> tuple[float, Window]:
     """Return the logit of a face in a window, and the corrected window."""
-    window = window.rounded()
+    window = _snapped(window)
     pixels = prepare_face(cut_surroundings(image, window, copies))
     logit, *correction = network(pixels[None])[0].tolist()
-    return logit, window.moved(*correction)
+    return logit, _snapped(window.moved(*correction))
+
+
+def _snapped(window: Window) -> Window:
+    """Round as ``Window.rounded`` does, but coarsely, so that noise rarely tips it."""
+    x, y, side = (round(2 * value) / 2 for value in window[:3])
+    return Window(x, y, side or window.side, round(50 * window.tilt) / 50)

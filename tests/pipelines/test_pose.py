@@ -155,7 +155,7 @@ def test_a_crop_of_a_wall_gets_the_widest_interval():
     heads = make_heads(20, poses=15, random_state=0)
     corners = rng.integers(0, 360, (300, 2))
     walls = np.array([photo[y : y + 64, x : x + 64] for y, x in corners])
-    model = make_pose_pipeline().fit(heads.images + walls / 3, heads.angles)
+    model = make_pose_pipeline().fit(heads.images + walls / 6, heads.angles)
     bare = [slope * np.arange(64) + rng.normal(0, 2, (64, 64)) for slope in (0, 0.2, 1)]
     _, bounds = model.predict([*bare, *walls[:30]], return_interval=True)
     is_widest = (np.ptp(bounds, axis=2) > np.ptp(heads.angles, axis=0) - 1e-9).all(

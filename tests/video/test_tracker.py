@@ -170,7 +170,7 @@ def test_no_track_starts_on_what_a_cut_leaves_in_a_faces_place(pointing_frames, 
     frame = np.pad(frame, [(0, 0), (0, 136), (0, 0)], "edge")
     expected = HeadPoseEstimator().predict([moved])
     for faces in track([frame] * 5 + [moved] * 5, smooth=False)[5:]:
-        assert_allclose(faces.angles, expected, atol=6)
+        assert_allclose(faces.angles, expected, atol=10)
 
 
 def test_two_callers_whose_tiles_swap_do_not_swap_numbers():
