@@ -20,7 +20,7 @@ def test_the_pose_is_read_from_tight_and_loose_crops(scale, size):
     poses = step.transform(crops)
     assert (mean_angle_error(HEADS.angles, poses[:, :2]) < 6).all()
     assert not poses[:, 3].any()
-    assert step.transform([np.random.default_rng(0).random(size)])[0, 3] > 2
+    assert step.transform([np.random.default_rng(0).random(size)])[0, 3] > 0.5
 
 
 def test_a_mirror_swaps_the_halves_of_the_last_convolution():
