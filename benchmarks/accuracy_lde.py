@@ -33,6 +33,7 @@ from skpose import (
     make_lde_pipeline,
 )
 from skpose.datasets import fetch_pointing04, load_facepix
+from skpose.embedding import PosesAsClasses
 from skpose.metrics import exact_rate, mean_angle_error
 
 DIMENSIONS = range(10, 91, 10)
@@ -138,7 +139,9 @@ def lde_controls() -> None:
         "classic LDE": {"embed": LDE(25, regularization=0.1)},
         "classic LDE, k2=400": {"embed": LDE(25, k2=400, regularization=0.1)},
         "shrinkage LDA": {
-            "embed": LinearDiscriminantAnalysis("eigen", 0.1, n_components=25)
+            "embed": PosesAsClasses(
+                LinearDiscriminantAnalysis("eigen", 0.1, n_components=25)
+            )
         },
         "nearest neighbour alone": bare,
         "pixels": {"features": pixels},

@@ -13,7 +13,7 @@ from sklearn.base import clone
 
 from benchmarks.report import pair, print_table
 from skpose import NetworkFeatures, make_pose_pipeline
-from skpose.augment._rolling import roll_labels
+from skpose.augment._relabel import roll_labels
 from skpose.datasets import fetch_pointing04, load_aflw2000
 from skpose.head import crop_boxes
 from skpose.metrics import mean_angle_error, snap_angles
@@ -198,7 +198,7 @@ def pose_intervals() -> None:
     coarse += rng.normal(0, 0.02, np.shape(coarse))
     turned = np.stack(list(map(rolled, X, rolls)))
     results = held_out(X, y, splits, tests=[coarse, turned])
-    turned_labels = roll_labels(y, [0, 1], rolls)
+    turned_labels = roll_labels(y, ["yaw", "pitch"], rolls)
     results.append(
         [
             (turned_labels[test], *own[1:])

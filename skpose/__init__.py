@@ -10,7 +10,15 @@ from skpose._utils._moved import register_moved_modules
 if TYPE_CHECKING:
     from skpose.augment import AugmentedRegressor, CropRefiner
     from skpose.camera import Camera
-    from skpose.embedding import ANMM, LDE, LDECV, LPP, AdaptiveLDE, IsoProjection
+    from skpose.embedding import (
+        ANMM,
+        LDE,
+        LDECV,
+        LPP,
+        AdaptiveLDE,
+        IsoProjection,
+        PosesAsClasses,
+    )
     from skpose.features import (
         ContourletFeatures,
         GradientFeatures,
@@ -31,6 +39,7 @@ if TYPE_CHECKING:
         LabelDistributionRegressor,
     )
     from skpose.pipelines import (
+        PoseRegressor,
         make_contourlet_pipeline,
         make_lde_pipeline,
         make_pose_pipeline,
@@ -60,6 +69,8 @@ __all__ = [
     "LoGFeatures",
     "NetworkFeatures",
     "PixelFeatures",
+    "PoseRegressor",
+    "PosesAsClasses",
     "WaveletFeatures",
     "make_contourlet_pipeline",
     "make_lde_pipeline",

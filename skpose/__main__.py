@@ -105,8 +105,9 @@ def _run(options: argparse.Namespace) -> int:
         output = None if options.output == "-" else options.output
         model = _load_model(options.model, output) if options.model else None
         detector = None
+        stated = {"crop_scale": options.crop_scale, "columns": options.columns}
         if search:  # the settings that are not given stay the model's
-            own = PoseTracker(model, crop_scale=options.crop_scale)._detector
+            own = PoseTracker(model, **stated)._detector
             detector = copy(own) if isinstance(own, FaceDetector) else FaceDetector()
             detector.set_params(**search)
         tracker = PoseTracker(
@@ -114,7 +115,7 @@ def _run(options: argparse.Namespace) -> int:
             detector=detector,
             camera=None if options.fov is None else Camera(options.fov),
             smooth=options.smooth,
-            crop_scale=options.crop_scale,
+            **stated,
         )
         # Rows on a terminal show the progress themselves; a bar would break them up.
         has_bar = sys.stderr.isatty() and (output or not sys.stdout.isatty())
@@ -205,6 +206,13 @@ def _parser() -> argparse.ArgumentParser:
         metavar="SCALE",
         help="the side of the crops for --model, in face heights (default: as in "
         "its training)",
+    )
+    add(
+        "--columns",
+        type=lambda text: text.split(","),
+        metavar="NAMES",
+        help="what the columns of --model are, such as pitch,yaw (default: as it has "
+        "recorded them)",
     )
     add(
         "--min-size",

@@ -23,6 +23,7 @@ from skpose._labels import (
     in_order_of,
     only_angles,
     predicted_names,
+    wrapped,
     yaw_column,
 )
 from skpose._utils._sklearn import Scorer
@@ -69,9 +70,7 @@ def angle_errors(
     """
     y_true, y_pred = _check_angles(y_true, y_pred)
     errors = np.abs(y_pred - y_true)
-    # Numbers beyond a whole turn are in some other unit.
-    if not (np.abs([y_true, y_pred]) > 360).any():
-        errors = np.minimum(errors % 360, -errors % 360)
+    errors = np.where(errors > 180, np.abs(wrapped(errors)), errors)
     return np.where(np.isnan(y_pred), nan_penalty, errors)
 
 

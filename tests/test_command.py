@@ -17,7 +17,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
-from skpose import Camera, HeadPoseEstimator, make_lde_pipeline
+from skpose import Camera, HeadPoseEstimator, PoseRegressor, make_lde_pipeline
 from skpose.__main__ import main
 from skpose.datasets import load_images, make_heads
 from skpose.files import predict_files
@@ -159,10 +159,16 @@ def test_annotated_copies_are_not_taken_for_inputs(run):
 
 def test_a_model_of_the_user(run):
     heads = make_heads(3, random_state=0)
-    joblib.dump(make_lde_pipeline().fit(heads.images, 500 + heads.angles), "m.joblib")
+    y = heads.angles + np.array([500, 0])
+    joblib.dump(PoseRegressor(make_lde_pipeline()).fit(heads.images, y), "m.joblib")
     table = run(save("a.jpg"), "--model", "m.joblib")
     assert table.yaw[0] > 400
     assert table.roll.isna().all()
+    joblib.dump(make_lde_pipeline().fit(heads.images, y), "plain.joblib")
+    run("a.jpg", "--model", "plain.joblib", status=1)
+    assert "--columns pitch,yaw" in run.errors
+    stated = "--columns", "pitch,yaw", "--crop-scale", "1.4", "--threshold", "0.6"
+    assert run("a.jpg", "--model", "plain.joblib", *stated).pitch[0] > 400
     run("a.jpg", "--model", "m.joblib", "-o", "m.joblib", status=1)
     run("a.jpg", "--model", "a.jpg", status=1)
     assert "Cannot load the model 'a.jpg'" in run.errors

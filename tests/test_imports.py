@@ -1,5 +1,7 @@
 """The top level imports on first use, so every order of imports has to work."""
 
+import ast
+import graphlib
 import subprocess
 import sys
 from pathlib import Path
@@ -23,6 +25,34 @@ for name in [module.name for module in pkgutil.iter_modules(skpose.__path__)]:
         del sys.modules[loaded]
     importlib.import_module(f"skpose.{name}")
 """)
+
+
+def test_no_imports_go_in_a_circle():
+    """Imports inside functions count too."""
+    root = Path(skpose.__file__).parent
+    graph = {}
+    for path in root.rglob("*.py"):
+        parts = path.relative_to(root.parent).with_suffix("").parts
+        nodes = list(ast.walk(ast.parse(path.read_text(encoding="utf-8"))))
+        graph[".".join(parts).removesuffix(".__init__")] = {
+            name
+            for node in nodes
+            if isinstance(node, ast.ImportFrom)
+            for name in (node.module, *(f"{node.module}.{a.name}" for a in node.names))
+        }
+    assert "skpose._utils._migration" in graph["skpose.head._cropper"]
+    graphlib.TopologicalSorter(graph).prepare()
+
+
+def test_private_names_of_scikit_learn_come_from_one_module():
+    users = {
+        path.name
+        for path in Path(skpose.__file__).parent.rglob("*.py")
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
+        if isinstance(node, ast.ImportFrom) and node.module.startswith("sklearn")
+        if any("._" in f"{node.module}.{alias.name}" for alias in node.names)
+    }
+    assert users == {"_sklearn.py"}
 
 
 def test_modules_and_estimators_are_attributes():

@@ -125,4 +125,4 @@ def test_roll_is_scored_only_where_it_has_a_true_value():
 def test_errors_go_the_short_way_round():
     errors = angle_errors([359, -179, 0, 90], [1, 179, 180, -90])
     assert errors.tolist() == [2, 2, 180, 180]
-    assert angle_errors([9000], [8000]).tolist() == [1000]
+    assert angle_errors([359, 400], [1, 30]).tolist() == [2, 10]

@@ -8,8 +8,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from skpose._networks._faces import Face
-from skpose._networks._intervals import expected_errors
-from skpose._networks._pose import nearest_rotations
+from skpose._networks._intervals import angles_of, expected_errors
 from skpose._networks._reader import Reader, averted_share
 from skpose._networks._runtime import Network
 from skpose._networks._search import (
@@ -24,6 +23,7 @@ from skpose._networks._shipped import reader_of
 from skpose._utils._typing import Array
 from skpose._windows import to_grey
 from skpose.angles import from_rotation
+from skpose.metrics import angle_errors
 from training.anatomy import Anatomy
 from training.augment import blend
 from training.images import read_bgr
@@ -137,7 +137,9 @@ def _proposal_bar(cascade: Cascade, scenes: list[Scene]) -> float:
         for level in levels(scene.grey.shape, N_LEVELS):
             logits += [
                 logit - _LOWEST.proposal
-                for logit, window in cascade.proposed(scene.grey, copies, level)
+                for logit, window in cascade.proposed(
+                    scene.grey, copies, level, _LOWEST.proposal
+                )
                 if scene.is_clear(window)
             ]
     margin = _passed_by(_FALSE_PROPOSALS_PER_SCENE * len(scenes), logits)
@@ -149,7 +151,7 @@ def _face_bar(cascade: Cascade, scenes: list[Scene]) -> float:
     logits = [
         face.logit
         for scene in scenes
-        for face in cascade.search(scene.grey, DEFAULT_MIN_SIZE, 0, (), None)
+        for face in cascade.search(scene.grey, DEFAULT_MIN_SIZE, 0)
         if scene.is_clear(face.window)
     ]
     return _passed_by(_FALSE_FACES_PER_SCENE * len(scenes), logits)
@@ -187,7 +189,7 @@ def _read_photos(
 
 def _interval_factors(faces: list[Face], truths: Array, label_errors: Array) -> Array:
     """Return the multiples of the expected errors that cover the true angles."""
-    angles = from_rotation(nearest_rotations(np.array([f.matrix for f in faces])))
-    errors = np.abs((angles - from_rotation(truths) + 180) % 360 - 180)
+    angles = angles_of(faces)
+    errors = angle_errors(from_rotation(truths), angles)
     expected = expected_errors(faces, angles, label_errors)
     return np.quantile(errors / expected, _COVERAGE, axis=0)

@@ -10,6 +10,7 @@ import numpy as np
 
 from benchmarks.report import pair, print_table
 from skpose import HeadPoseEstimator
+from skpose._labels import wrapped
 from skpose.angles import from_rotation
 from training.images import read_bgr
 
@@ -33,7 +34,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     )
     labels = np.concatenate([photo.faces for photo in photos])
     truth = from_rotation(labels["rotation"])
-    errors = np.abs((angles - truth + 180) % 360 - 180)
+    errors = np.abs(wrapped(angles - truth))
     is_found, gaps = np.isfinite(angles[:, 0]), labels["spread"]
     members = {"all": np.ones(len(photos), bool)}
     for column in ("race", "gender", "age"):

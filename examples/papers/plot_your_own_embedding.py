@@ -13,7 +13,7 @@ from scipy.spatial.distance import cdist
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.model_selection import GridSearchCV, GroupKFold
 
-from skpose import AdaptiveLDE, make_lde_pipeline
+from skpose import AdaptiveLDE, PosesAsClasses, make_lde_pipeline
 from skpose.datasets import fetch_pointing04, make_heads
 from skpose.embedding import GraphEmbedding, Samples, laplacian_scatter
 from skpose.metrics import make_angle_scorer
@@ -46,7 +46,9 @@ except FileNotFoundError:
 methods = {
     "by pose distance": PoseDistanceEmbedding(),
     "adaptive LDE": AdaptiveLDE(25, regularization=0.1),
-    "shrinkage LDA": LinearDiscriminantAnalysis("eigen", 0.1, n_components=25),
+    "shrinkage LDA": PosesAsClasses(
+        LinearDiscriminantAnalysis("eigen", 0.1, n_components=25)
+    ),
 }
 search = GridSearchCV(
     make_lde_pipeline(),

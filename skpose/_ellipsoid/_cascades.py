@@ -2,24 +2,19 @@
 
 import os
 import sys
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import cv2
 
 from skpose._utils._opencv import require_opencv
+from skpose._utils._pool import Pool
 from skpose._utils._typing import Array
 
 FRONTAL = "haarcascade_frontalface_alt.xml"
 _SCALE_FACTOR = 1.1  # section 3.3
 _PREFIX_FOLDERS = ("share/opencv4/haarcascades", "Library/etc/haarcascades")
-
-# Loading takes longer than a detection, and two threads in one cascade crash the
-# process. So each call borrows an idle copy, and estimators hold only a name.
-_idle: defaultdict[str, list[Any]] = defaultdict(list)
 
 
 def check_cascade(cascade: str | os.PathLike[str]) -> str:
@@ -28,14 +23,14 @@ def check_cascade(cascade: str | os.PathLike[str]) -> str:
     path = Path(os.path.expanduser(cascade))  # noqa: PTH111 - Path's raises on '~name'
     if path.is_file():
         cascade = path.resolve()
-        _idle.pop(str(cascade), None)  # the file may have changed since it was loaded
+        _CASCADES.clear()  # the file may have changed since it was loaded
     window_side(str(cascade))
     return str(cascade)
 
 
 def window_side(cascade: str) -> int:
     """Return the width of the smallest face that the cascade can see."""
-    with _borrow(cascade) as classifier:
+    with _CASCADES.borrow(cascade) as classifier:
         return int(classifier.getOriginalWindowSize()[0])
 
 
@@ -44,24 +39,13 @@ def detect(
 ) -> list[Any]:
     """Search each uint8 image alone, and return its boxes."""
     smallest, largest = ((side, side) for side in sides)
-    with _borrow(cascade) as classifier:
+    with _CASCADES.borrow(cascade) as classifier:
         return [
             classifier.detectMultiScale(
                 image, _SCALE_FACTOR, min_neighbors, minSize=smallest, maxSize=largest
             )
             for image in images
         ]
-
-
-@contextmanager
-def _borrow(cascade: str) -> Iterator[Any]:
-    idle = _idle[cascade]
-    try:
-        classifier = idle.pop()
-    except IndexError:
-        classifier = _load(cascade)
-    yield classifier
-    idle.append(classifier)
 
 
 def find_cascade(cascade: str) -> Path:
@@ -92,3 +76,7 @@ def _load(cascade: str) -> Any:
     if classifier.empty():
         raise ValueError(problem)
     return classifier
+
+
+# Estimators hold only a name, since a cascade cannot be pickled.
+_CASCADES = Pool(_load, 16)

@@ -14,12 +14,12 @@ from skpose._ellipsoid._cascades import FRONTAL, check_cascade, window_side
 from skpose._ellipsoid._criteria import CRITERIA
 from skpose._ellipsoid._frame import Frame, sample_grid
 from skpose._ellipsoid._placement import Placement, place_in_middle
+from skpose._ellipsoid._strips import StripSweep
 from skpose._ellipsoid._sweep import Head, Sweep
-from skpose._finding import check_detector, find_faces
+from skpose._finding import FaceDetector, FindsFaces, find_faces
 from skpose._intake import StatelessStep
 from skpose._labels import yaw_column
-from skpose._networks import KeepsNetworks
-from skpose._utils._migration import Migrating
+from skpose._utils._migration import State
 from skpose._utils._sklearn import HasMethods, Interval, StrOptions
 from skpose._utils._typing import Array, Images
 from skpose._windows import Window
@@ -34,7 +34,7 @@ _WIDTH_OF_WHOLE = 2.4
 _PROFILE = 0.83
 
 
-class EllipsoidYawEstimator(KeepsNetworks, Migrating, StatelessStep):
+class EllipsoidYawEstimator(FindsFaces, StatelessStep):
     """Yaw from a single photo, by the ellipsoid paper's method, without training.
 
     The head is mapped onto an ellipsoid and turned from -90 to 90 degrees. Its yaw is
@@ -62,8 +62,8 @@ class EllipsoidYawEstimator(KeepsNetworks, Migrating, StatelessStep):
         if each image is an upright head cut from ear to ear.
     detector : object, default=None
         For ``locate="face"``: any object with a ``detect`` like that of
-        :class:`FaceDetector`. None is ``FaceDetector()``, which also tells the face's
-        tilt, and whether it is a profile.
+        :class:`FaceDetector`. None is ``FaceDetector()``. If it gives poses, as that
+        does, they tell the face's tilt, and whether it is a profile.
     head_width : int, default=None
         Width of the ellipsoid in pixels. None is 1.6 windows of the cascade for
         ``locate="face"``, and otherwise 2.4, since the face's size is then unknown.
@@ -125,6 +125,7 @@ class EllipsoidYawEstimator(KeepsNetworks, Migrating, StatelessStep):
     }
     _takes_frames = True
     _fitted_attribute = "view_angles_"
+    _mark_of_format_1 = "max_roll"
 
     def __init__(
         self,
@@ -159,7 +160,6 @@ class EllipsoidYawEstimator(KeepsNetworks, Migrating, StatelessStep):
 
     def _set_up(self, images: Images) -> None:
         self._keep_networks()
-        check_detector(self.detector, self._networks)
         self.cascade_ = check_cascade(self.cascade)
         if self.angles is not None:
             check_array(self.angles, ensure_2d=False, input_name="angles")
@@ -303,10 +303,9 @@ class EllipsoidYawEstimator(KeepsNetworks, Migrating, StatelessStep):
         """Call ``function(images, faces)``, with None for a profile or for no face."""
         windows: list[Window | None] = [None] * len(images)
         if needs_faces or self.locate == "face":
-            detector = check_detector(self.detector, self._networks)
-            table, faces = find_faces(detector, images, self._map_images, limit=1)
+            table, faces = find_faces(self._detector(), images, max_faces=1)
             for index, face in zip(table.image_index, faces, strict=True):
-                if not face.has_pose or abs(face.matrix[0, 2]) < _PROFILE:
+                if abs(face.matrix[0, 2]) < _PROFILE:
                     windows[index] = face.window.rounded()
         return self._map_images(function, images, windows, max_chunk=8)
 
@@ -353,3 +352,19 @@ class EllipsoidYawEstimator(KeepsNetworks, Migrating, StatelessStep):
         if locate == "grabcut":
             return place_in_middle(frame, n_pixels)
         return self._placement.for_yaw(frame, face, n_pixels) if face else None
+
+    def _migrate(self, state: State, saved_format: int) -> None:
+        """Keep the search and the placement of version 0.2.0, until the next fit."""
+        sweep = state.get("_sweep")
+        if saved_format == 1:
+            state["detector"] = FaceDetector(min_size=state.pop("min_size"))
+            del state["max_roll"]
+            if sweep and state["head_width"] is None and not sweep.whole:
+                # The default width was 1.2 windows of the cascade, and then 1.35.
+                sweep = sweep._replace(head_width=round(sweep.head_width * 9 / 8))
+        if sweep:
+            state["_sweep"] = StripSweep(*sweep)
+            state["_placement"] = Placement(
+                box_depth=0, outline_weight=1, least_outline_width=0, n_windows=1.35
+            )
+        super()._migrate(state, saved_format)

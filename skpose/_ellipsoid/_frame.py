@@ -5,13 +5,15 @@ import math
 import cv2
 import numpy as np
 
-from skpose._intake import clip_crops
+from skpose._intake import clip_crops, trimmed_range
 from skpose._utils._opencv import opencv_view
 from skpose._utils._typing import Array, Size
 from skpose._windows import Window, resample
 
 # The range of the brightness is read from a grid of twice this many pixels a side.
 _RANGE_SAMPLES = 24
+# This share of them may become black, and as many white.
+_SATURATED = 0.001
 _SQUARE_ROOT = np.sqrt(255 * np.arange(256)).astype(np.uint8)
 
 
@@ -79,11 +81,7 @@ def _to_uint8(image: Array, reference: Array) -> Array:
     if image.ndim == 3:
         image, reference = image[..., :3], reference[..., :3]
     values = np.sort(clip_crops([sample_grid(reference)])[0], axis=None)
-    # Not the very ends: one hot pixel would flatten a thermal frame.
-    low, high = (
-        float(values[len(values) // 1000]),
-        float(values[-1 - len(values) // 1000]),
-    )
+    low, high = map(float, trimmed_range(values, _SATURATED))
     gain = 255 / (high - low) if high > low else 0.0
     source = opencv_view(image)
     # The small bias sends exact halves the same way at every brightness scale.

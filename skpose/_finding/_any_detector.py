@@ -1,100 +1,134 @@
-"""Faces from skpose's detector, from any other, or from boxes."""
+"""Faces from the table of any detector, or from boxes."""
 
+import inspect
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import lru_cache, partial
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 from sklearn.utils import Bunch
 
-from skpose._finding._detector import FaceDetector
 from skpose._finding._tables import face_table
-from skpose._intake import are_in_frames, check_boxes_per_image
-from skpose._networks import Face, Networks
+from skpose._intake import are_in_frames, as_batch, check_boxes_per_image
+from skpose._networks import Face, Networks, tilt_of
 from skpose._utils._typing import Array, Images
 from skpose._windows import Lens
+from skpose.angles import to_rotation
 from skpose.camera import Camera
 
 
-def check_detector(detector: Any, networks: Networks) -> Any:
-    """Return the detector that a parameter stands for, on its owner's networks."""
-    if detector is None:
-        detector = FaceDetector(min_size=networks.min_size)
-    elif isinstance(detector, FaceDetector):
-        detector._validate_params()
-    if isinstance(detector, FaceDetector) and detector._networks is not networks:
-        return detector._shallow_copy(_kept_networks=networks)
-    return detector
-
-
-def is_own_detector(detector: Any) -> bool:
-    """Tell whether a detector's search is skpose's, which reads poses as it goes."""
-    return getattr(detector.detect, "__func__", None) is FaceDetector.detect
-
-
-def read_faces_in(
-    boxes: list[Array],
-    images: Images,
-    map_images: Callable[..., Any],
-    networks: Networks,
-    camera: Camera | None = None,
+def find_faces(
+    detector: Any, images: Images, max_faces: int | None = None
 ) -> tuple[Bunch, list[Face]]:
-    """Return the columns of ``detect`` for given boxes, and the face read in each."""
-    read = partial(_read_boxes, networks, camera)
-    table, faces = face_table(map_images(read, images, boxes))
-    table.boxes = np.concatenate(boxes)
-    return table, faces
+    """Return a detector's three columns, largest first, and all that it told of each.
 
-
-def _read_boxes(
-    networks: Networks, camera: Camera | None, images: Images, boxes: Sequence[Array]
-) -> list[list[Face]]:
-    lenses = [Lens.of(camera, image) for image in images]
-    return [
-        [networks.reader.read_box(image, box, lens) for box in own_boxes.tolist()]
-        for image, own_boxes, lens in zip(images, boxes, lenses, strict=True)
-    ]
-
-
-def detect_boxes(
-    detector: Any, images: Images, limit: int | None = None
-) -> tuple[list[Array], Array]:
-    """Return any detector's boxes for each image, largest first, and all the scores."""
-    found = detector.detect(images)
+    That is a reading, or a box with or without a pose.
+    """
+    can_stop = max_faces and _takes_max_faces(getattr(type(detector), "detect", None))
+    found = detector.detect(
+        as_batch(images), **{"max_faces": max_faces} if can_stop else {}
+    )
     try:
         index = np.asarray(found["image_index"], np.intp)
         boxes = np.asarray(found["boxes"], np.float64).reshape(len(index), 4)
         scores = np.asarray(found["scores"], np.float64).reshape(len(index))
-        if ((index < 0) | (index >= len(images))).any():
+        owners, faces = index.tolist(), _faces_in(found, boxes.tolist())
+        if not all(0 <= owner < len(images) for owner in owners):
             raise ValueError(f"image_index must be in range({len(images)})")
     except (IndexError, KeyError, TypeError, ValueError) as error:
         raise ValueError(
             f"{type(detector).__name__}.detect must return a Bunch or dict with one "
             f"row for each face in image_index, boxes and scores ({error!r})."
         ) from error
-    order = np.lexsort((-boxes[:, 2] * boxes[:, 3], index))
-    order = order[are_in_frames(boxes, index, images)[order]]
-    starts = np.searchsorted(index[order], range(1, len(images)))
-    rows = [own_rows[:limit] for own_rows in np.split(order, starts)]
-    boxes_per_image = check_boxes_per_image([boxes[own] for own in rows], images)
-    return boxes_per_image, scores[np.concatenate(rows)]
+    rows = list(range(len(faces)))
+    if not all(face.is_read for face in faces):
+        rows = np.flatnonzero(are_in_frames(boxes, index, images)).tolist()
+        check_boxes_per_image(per_image(boxes[rows], index[rows], len(images)), images)
+    rows.sort(key=lambda row: (owners[row], -faces[row].window.side))
+    by_image = groupby(rows, owners.__getitem__)
+    rows = [row for _, own in by_image for row in list(own)[:max_faces]]
+    table = Bunch(image_index=index[rows], boxes=boxes[rows], scores=scores[rows])
+    return table, [faces[row] for row in rows]
 
 
-def find_faces(
-    detector: Any,
+@lru_cache(32)
+def _takes_max_faces(detect: Any) -> bool:
+    return callable(detect) and "max_faces" in inspect.signature(detect).parameters
+
+
+def _faces_in(found: Any, boxes: list[list[float]]) -> list[Face]:
+    if (readings := _column(found, "readings", boxes)) is not None:
+        # A box that was changed since is no longer what its reading describes.
+        return [
+            face if list(face.box) == box else Face.from_box(box)
+            for face, box in zip(map(Face.from_row, readings), boxes, strict=True)
+        ]
+    faces = list(map(Face.from_box, boxes))
+    if (angles := _column(found, "angles", boxes)) is not None:
+        for row, matrix in enumerate(to_rotation(angles)):
+            if np.isfinite(matrix).all():
+                window = faces[row].window._replace(tilt=tilt_of(matrix.ravel()))
+                faces[row] = faces[row]._replace(window=window, matrix=matrix)
+    return faces
+
+
+def _column(found: Any, name: str, boxes: Sequence[Any]) -> Any:
+    """Return an optional column, unless only the others were filtered or extended."""
+    has_it = boxes and name in found and len(found[name]) == len(boxes)
+    return found[name] if has_it else None
+
+
+def per_image(rows: Any, image_index: Array, n_images: int) -> list[Any]:
+    """Gather the rows of each image."""
+    gathered: list[Any] = [[] for _ in range(n_images)]
+    for row, owner in zip(rows, image_index.tolist(), strict=True):
+        gathered[owner].append(row)
+    return gathered
+
+
+def read_found(
+    networks: Networks,
+    image: Array,
+    face: Face,
+    box: Sequence[float],
+    lens: Lens | None,
+) -> Face:
+    """Return the pose network's reading of a face that a detector has found."""
+    if not face.is_read:
+        return networks.reader.read_boxes([image], [box], [lens])[0]
+    if lens is None:
+        return face
+    seen = networks.reader.read(image, face.window, lens=lens)
+    return seen._replace(logit=face.logit)
+
+
+def read_boxes(
+    networks: Networks,
+    camera: Camera | None,
     images: Images,
+    boxes: list[Array],
     map_images: Callable[..., Any],
-    limit: int | None = None,
-    camera: Camera | None = None,
 ) -> tuple[Bunch, list[Face]]:
-    """Return the columns of ``detect``, and the faces, with poses if they are ours.
-
-    ``detector`` has been through ``check_detector``.
-    """
-    if is_own_detector(detector):
-        find = partial(detector._find, limit=limit, camera=camera)
-        return face_table(map_images(find, images))
-    boxes, scores = detect_boxes(detector, images, limit)
-    table, faces = face_table([list(map(Face.from_box, own)) for own in boxes])
-    table.boxes, table.scores = np.concatenate(boxes), scores
+    """Return a detector's three columns for given boxes, and the face read in each."""
+    by_image = map_images(partial(_read_boxes, networks, camera), images, boxes)
+    faces = [face for own in by_image for face in own]
+    table = face_table(faces, _owners(boxes))
+    table.boxes = np.concatenate(boxes)
     return table, faces
+
+
+def _read_boxes(
+    networks: Networks, camera: Camera | None, images: Images, boxes: list[Array]
+) -> list[list[Face]]:
+    owners, lenses = _owners(boxes), [Lens.of(camera, image) for image in images]
+    faces = networks.reader.read_boxes(
+        [images[owner] for owner in owners],
+        np.concatenate(boxes).tolist(),
+        [lenses[owner] for owner in owners],
+    )
+    return per_image(faces, owners, len(images))
+
+
+def _owners(boxes: list[Array]) -> Array:
+    return np.repeat(np.arange(len(boxes)), [len(own) for own in boxes])

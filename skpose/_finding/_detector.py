@@ -1,21 +1,20 @@
 """Find faces with the shipped networks."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Sequence
 from functools import partial
 from itertools import islice
 from numbers import Real
 from typing import Any
 
-from scipy.special import logit
+import numpy as np
 from sklearn.utils import Bunch
 
 from skpose._finding._pretrained import Pretrained
 from skpose._finding._tables import face_table, one_row_per_image
-from skpose._networks import DEFAULT_MIN_SIZE, Face
+from skpose._networks import DEFAULT_MIN_SIZE, N_READING_VALUES, Face, angles_of
 from skpose._utils._sklearn import Interval
 from skpose._utils._typing import Array, Images
-from skpose._windows import Lens, Window
-from skpose.camera import Camera
 
 
 class FaceDetector(Pretrained):
@@ -29,9 +28,9 @@ class FaceDetector(Pretrained):
     ----------
     min_size : float, default=0.03
         Height of the smallest face to look for, as a share of the image's shorter side.
-        Ones up to a third smaller may be found too. Halving it makes the search up to
-        four times slower, and adds only smaller faces. Faces less than about 14 pixels
-        high are rarely found.
+        Ones up to a third smaller may be found too. Going below 0.03, 0.06 or 0.12
+        makes the search up to four times slower, and adds only smaller faces. Faces
+        less than about 14 pixels high are rarely found.
     threshold : float, default=0.5
         The least score of a face. Raise it for fewer false faces, and lower it to miss
         fewer real ones.
@@ -90,13 +89,15 @@ class FaceDetector(Pretrained):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def detect(self, X: Any) -> Bunch:
+    def detect(self, X: Any, *, max_faces: int | None = None) -> Bunch:
         """Find every face.
 
         Parameters
         ----------
         X : array-like or list of images
             Images in any form that :ref:`conventions` lists.
+        max_faces : int, default=None
+            Stop the search of an image once it has given this many.
 
         Returns
         -------
@@ -104,8 +105,15 @@ class FaceDetector(Pretrained):
             Columns with one row for each face, by image and then largest first:
             ``image_index``, ``boxes`` as ``(x, y, width, height)``, and ``scores``
             between 0 and 1. A box runs from forehead to chin, and may leave the frame.
+            ``angles`` are yaw, pitch and roll. ``readings`` hold all that the pose
+            network said, so that other estimators need not run it again.
         """
-        return face_table(self._map_images(self._find, self._check(X)))[0]
+        table, faces = self._find(self._check(X), max_faces)
+        table.angles = angles_of(faces)
+        table.readings = np.array([f.to_row() for f in faces]).reshape(
+            -1, N_READING_VALUES
+        )
+        return table
 
     def transform(self, X: Any) -> Array:
         """Return the box of each image's largest face.
@@ -121,22 +129,25 @@ class FaceDetector(Pretrained):
             ``(x, y, width, height)``, or NaN where there is no face.
         """
         images = self._check(X)
-        table, _ = face_table(self._map_images(partial(self._find, limit=1), images))
+        table, _ = self._find(images, 1)
         return one_row_per_image(table.boxes, table.image_index, len(images))
 
     def _output_names(self) -> tuple[str, ...]:
         return "x", "y", "width", "height"
 
-    def _find(
-        self, images: Images, limit: int | None = None, camera: Camera | None = None
-    ) -> list[list[Face]]:
+    @property
+    def _min_logit(self) -> float:
+        return math.log(self.threshold / (1 - self.threshold))
+
+    def _find(self, images: Images, max_faces: int | None) -> tuple[Bunch, list[Face]]:
+        found = self._map_images(partial(self._search, max_faces), images)
+        faces = [face for own in found for face in own]
+        owners = [index for index, own in enumerate(found) for _ in own]
+        return face_table(faces, owners), faces
+
+    def _search(self, max_faces: int | None, images: Images) -> list[list[Face]]:
+        search = self._networks.search
         return [
-            list(islice(self._search(image, (), Lens.of(camera, image)), limit))
+            list(islice(search(image, self.min_size, self._min_logit), max_faces))
             for image in images
         ]
-
-    def _search(
-        self, image: Array, known: Sequence[Window], lens: Lens | None
-    ) -> Iterator[Face]:
-        min_logit = float(logit(self.threshold))
-        return self._networks.search(image, self.min_size, min_logit, known, lens)

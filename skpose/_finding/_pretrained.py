@@ -2,11 +2,10 @@
 
 from skpose._intake import StatelessStep
 from skpose._networks import KeepsNetworks
-from skpose._utils._migration import Migrating
 from skpose._utils._typing import Images
 
 
-class Pretrained(KeepsNetworks, Migrating, StatelessStep):
+class Pretrained(KeepsNetworks, StatelessStep):
     """A fit keeps only the networks, so every call reads the current parameters."""
 
     _takes_frames = True

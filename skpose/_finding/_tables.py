@@ -10,21 +10,18 @@ from skpose._networks import Face
 from skpose._utils._typing import Array
 
 
-def face_table(faces_by_image: Sequence[Sequence[Face]]) -> tuple[Bunch, list[Face]]:
-    """Return the columns of ``detect``, and the reading behind each row."""
-    faces = [face for faces in faces_by_image for face in faces]
-    counts = [len(faces) for faces in faces_by_image]
-    table = Bunch(
-        image_index=np.repeat(np.arange(len(counts)), counts),
+def face_table(faces: Sequence[Face], image_index: Sequence[int] | Array) -> Bunch:
+    """Return the three columns that every detector gives."""
+    return Bunch(
+        image_index=np.asarray(image_index, np.intp),
         boxes=np.array([face.box for face in faces]).reshape(-1, 4),
         scores=expit([face.logit for face in faces]),
     )
-    return table, faces
 
 
 def landmarks_of(faces: Sequence[Face]) -> Array:
     """Return the column of landmarks."""
-    return np.reshape([face.landmarks for face in faces], (-1, 5, 2))
+    return np.array([face.landmarks for face in faces]).reshape(-1, 5, 2)
 
 
 def one_row_per_image(values: Array, image_index: Array, n_images: int) -> Array:

@@ -9,11 +9,17 @@ from skpose._intake._boxes import (
     check_boxes_per_image,
     is_no_box,
 )
-from skpose._intake._chunks import map_chunks, map_images
-from skpose._intake._content import is_blank
+from skpose._intake._chunks import chunk_slices, map_chunks, map_images
 from skpose._intake._estimator import ImageEstimator, tables_only_for_rows
-from skpose._intake._images import FILE_CONTENT_FIX, check_images, check_size, is_rows
-from skpose._intake._outliers import clip_crops, clip_frames
+from skpose._intake._images import (
+    FILE_CONTENT_FIX,
+    as_batch,
+    check_images,
+    check_size,
+    is_blank,
+    is_rows,
+)
+from skpose._intake._outliers import clip_crops, clip_frames, trimmed_range
 from skpose._intake._stateless import StatelessStep
 
 __all__ = [
@@ -21,10 +27,12 @@ __all__ = [
     "ImageEstimator",
     "StatelessStep",
     "are_in_frames",
+    "as_batch",
     "box_entries",
     "check_boxes_per_image",
     "check_images",
     "check_size",
+    "chunk_slices",
     "clip_crops",
     "clip_frames",
     "is_blank",
@@ -33,4 +41,5 @@ __all__ = [
     "map_chunks",
     "map_images",
     "tables_only_for_rows",
+    "trimmed_range",
 ]

@@ -13,10 +13,11 @@ from sklearn.utils.validation import validate_data
 from skpose._intake._chunks import map_images
 from skpose._intake._images import check_images, is_rows
 from skpose._intake._outliers import clip_crops, clip_frames
+from skpose._utils._migration import Versioned
 from skpose._utils._typing import Images
 
 
-class ImageEstimator(BaseEstimator):
+class ImageEstimator(Versioned):
     """Base of the estimators whose ``X`` holds images."""
 
     _parameter_constraints: dict[str, list[Any]] = {

@@ -12,7 +12,6 @@ from scipy.sparse import issparse
 from sklearn.utils.validation import check_array
 
 from skpose._intake._chunks import CHUNK_VALUES, chunk_slices
-from skpose._intake._content import is_channels_first
 from skpose._io._pillow import to_array
 from skpose._utils._typing import Array, Images, Size
 
@@ -41,6 +40,21 @@ def check_size(size: Any, name: str = "size") -> Size:
     height, width = int(size[0]), int(size[1])
     _check_pixel_limit((height, width), name)
     return height, width
+
+
+def as_batch(images: Images) -> Images:
+    """Return checked images in a form that another step cannot take for one image."""
+    is_narrow = not isinstance(images, list) and images.shape[2] in CHANNELS
+    return list(images) if is_narrow else images
+
+
+def is_blank(image: Array) -> bool:
+    """Tell whether a picture has one colour all over. A single row is no picture."""
+    first = image[0, 0]
+    # Its middle row alone clears nearly every picture.
+    return len(image) > 1 and all(
+        (part == first).all() for part in (image[len(image) // 2], image)
+    )
 
 
 def is_rows(X: Any) -> bool:
@@ -87,12 +101,6 @@ def check_images(
     if isinstance(X, list | tuple) or X.ndim == 1:
         return [_check_item(item, f"X[{index}]") for index, item in enumerate(X)]
     declared = image_shape is not None and tuple(image_shape) == X.shape[1:]
-    if X.ndim == 3 and not declared and is_channels_first(X):
-        raise ValueError(
-            f"X has shape {X.shape}, and looks like the colours of one image, not a "
-            "batch. Pass it as [np.moveaxis(image, 0, -1)]. If these are "
-            f"{len(X)} grey images, pass list(X) or image_shape={X.shape[1:]}."
-        )
     if X.ndim == 3 and X.shape[2] in CHANNELS and not declared:
         raise ValueError(
             f"X has shape {X.shape}, which is one colour image, not a batch. "

@@ -49,7 +49,7 @@ def _clip(image: Array, keep_patches: bool) -> Array:
         return image
     values = _sorted_sample(colors, 100)
     floor, ceiling = _inside_borders(values)
-    first, last = _trimmed_range(values[(values > floor) & (values < ceiling)])
+    first, last = trimmed_range(values[(values > floor) & (values < ceiling)])
     tolerance = _OUTLIER_SPANS * (last - first)
     if not tolerance or (first - tolerance <= low and high <= last + tolerance):
         return image
@@ -77,14 +77,15 @@ def _is_plainly_ordinary(values: Array, low: float, high: float) -> bool:
     """Tell from a few values that no border or outlier stretches the range."""
     margin = _FLAT * (high - low)
     start, stop = values.searchsorted((low + margin, high - margin))
-    first, last = _trimmed_range(values[start:stop])
+    first, last = trimmed_range(values[start:stop])
     return stop - start > len(values) / 4 and high - low <= _OUTLIER_SPANS * (
         last - first
     )
 
 
-def _trimmed_range(values: Array) -> tuple[float, float]:
-    cut = int(_SHARE * len(values))
+def trimmed_range(values: Array, share: float = _SHARE) -> tuple[float, float]:
+    """Return the ends of sorted values, without this share on either side."""
+    cut = int(share * len(values))
     return (values[cut], values[-1 - cut]) if len(values) else (0.0, 0.0)
 
 

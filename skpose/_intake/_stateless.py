@@ -11,9 +11,9 @@ from sklearn.utils import Tags
 
 from skpose._intake._estimator import ImageEstimator
 from skpose._utils._sklearn import (
-    check_feature_names_in,
-    fit_context,
-    validate_parameter_constraints,
+    check_input_features,
+    check_params,
+    checked_fit,
 )
 from skpose._utils._typing import Array, Images
 
@@ -29,7 +29,7 @@ class StatelessStep(TransformerMixin, ImageEstimator):
     # An attribute that _set_up sets. A step without one never counts as fitted.
     _fitted_attribute = ""
 
-    @fit_context(prefer_skip_nested_validation=False)
+    @checked_fit
     def fit(self, X: Any, y: Any = None) -> Self:
         """Check the parameters and the images. Nothing is learnt, so this is optional.
 
@@ -62,9 +62,9 @@ class StatelessStep(TransformerMixin, ImageEstimator):
         names : ndarray of str objects
             One name for each column.
         """
-        check_feature_names_in(self, input_features, generate_names=False)
+        check_input_features(self, input_features)
         if not self._is_fitted():
-            self._validate_params()
+            check_params(self)
         return np.array(list(self._configured_copy([])._output_names()), object)
 
     def _set_up(self, images: Images) -> None:
@@ -81,7 +81,7 @@ class StatelessStep(TransformerMixin, ImageEstimator):
     def _check(self, X: Any) -> Images:
         """Return the images in ``X``, and check the parameters if ``fit`` has not."""
         if not self._is_fitted():
-            self._validate_params()
+            check_params(self)
         return self._validate_images(X, reset=False)
 
     def _configured_copy(self, images: Images) -> Self:
@@ -104,11 +104,6 @@ class StatelessStep(TransformerMixin, ImageEstimator):
 
     def _is_fitted(self) -> bool:
         return hasattr(self, self._fitted_attribute)
-
-    def _validate_params(self) -> None:
-        # Every call checks them, and get_params would cost a tenth of one prediction.
-        constraints = self._parameter_constraints
-        validate_parameter_constraints(constraints, vars(self), type(self).__name__)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -1,22 +1,30 @@
-"""Labels that are angles: their unit, and where they wrap round."""
+"""Labels that are angles: their period, and where they wrap round."""
 
+from numbers import Real
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from sklearn.metrics import r2_score
 from sklearn.utils.validation import check_array
 
+from skpose._utils._sklearn import Interval, StrOptions
 from skpose._utils._typing import Array
 
+PERIOD = [StrOptions({"auto"}), Interval(Real, 0, None, closed="neither")]
 # Labels wrap if a gap among them is this many times the gap between their ends.
 _GAP_RATIO = 1.5
-# If more labels than this are too large for angles, they are in some other unit.
+# If more labels than this lie far off, and they differ, they are no slips.
 _MAX_STRAY_SHARE = 0.25
-# Two turns in degrees, and one in radians with room for rounding.
-_MAX_DEGREES, _MAX_RADIANS = 720, 6.4
+# Rounded labels may pass the end of a turn by this share of it.
+_SLACK = 0.02
 
 
-def check_angles(y: Any, estimator: Any) -> Array:
+def wrapped(angles: Any, period: Any = 360, start: Any = None) -> Array:
+    """Return angles within one period from ``start``, or else either side of 0."""
+    start = -period / 2 if start is None else start
+    return (angles - start) % period + start
+
+
+def check_angles(y: Any, estimator: Any, period: float | str = "auto") -> Array:
     """Return ``y`` as floats, or name the row of a missing or impossible label."""
     if y is None:
         raise ValueError(
@@ -27,35 +35,50 @@ def check_angles(y: Any, estimator: Any) -> Array:
         y, ensure_2d=False, dtype=np.float64, ensure_all_finite=False, input_name="y"
     )
     columns = labels.reshape(len(labels), -1).T
-    for problem, is_bad in [
-        ("Input y contains NaN or infinity", lambda column: ~np.isfinite(column)),
-        ("y holds a value that is too large for an angle", _is_stray),
-    ]:
-        if len(rows := np.flatnonzero(np.any([is_bad(c) for c in columns], axis=0))):
-            others = f", and in {len(rows) - 1} more" if len(rows) > 1 else ""
-            raise ValueError(
-                f"{problem}: {labels[rows[0]].tolist()} in row {rows[0]} (counted from "
-                f"0){others}. Correct such labels, or drop their rows from X and y."
-            )
+    problem, is_bad = "Input y contains NaN or infinity", ~np.isfinite(columns)
+    if not is_bad.any():
+        turn = _period_of(labels, period)
+        problem = f"y holds a value that is no angle with period={turn:.4g}"
+        is_bad = np.array([_is_stray(column, turn) for column in columns])
+    if len(rows := np.flatnonzero(is_bad.any(axis=0))):
+        others = f", and in rows {rows[1:10].tolist()}" if len(rows) > 1 else ""
+        raise ValueError(
+            f"{problem}: {labels[rows[0]].tolist()} in row {rows[0]} (counted from 0)"
+            f"{others}{' and more' * (len(rows) > 10)}. Correct such labels, or drop "
+            "their rows from X and y."
+        )
     return labels
 
 
-def _is_stray(angles: Array) -> Array:
-    """Mark codes such as 999 among degrees, or 99 among radians."""
-    sizes = np.abs(angles)
-    for limit in (_MAX_DEGREES, _MAX_RADIANS):
-        beyond = sizes > limit
-        if beyond.all() or not beyond.any():
-            continue
-        is_one_code = np.ptp(sizes[beyond]) == 0
-        if limit == _MAX_DEGREES:
-            is_apart = sizes[beyond].min() > 2 * sizes[~beyond].max()
-            varies = np.ptp(angles[~beyond]) > 0
-            is_exception = (is_one_code and varies) or beyond.mean() <= _MAX_STRAY_SHARE
-            if is_apart and is_exception:
-                return beyond
-        elif is_one_code and 90 < sizes.max() != 180 and (angles[~beyond] % 1).any():
-            return beyond
+def _period_of(labels: Array, period: float | str) -> float:
+    """Return the stated period, or 2 pi for fractions that all lie within that."""
+    if not isinstance(period, str):
+        return float(period)
+    is_fraction = labels % 1 != 0
+    sizes = np.abs(labels[is_fraction | (np.abs(labels) <= 90)])  # not codes like 999
+    is_radians = is_fraction.any() and sizes.max() < (1 + _SLACK) * 2 * np.pi
+    return 2 * np.pi if is_radians else 360.0
+
+
+def _is_one_turn(angles: Array, turn: float) -> bool:
+    """Tell whether angles run from 0 to a turn, or half a turn either way."""
+    middles = np.array([[0], [turn / 2]])
+    return bool((np.abs(angles - middles) <= (0.5 + _SLACK) * turn).all(axis=1).any())
+
+
+def _is_stray(angles: Array, turn: float) -> Array:
+    """Mark codes and slips, such as 999, or 255 among angles from -90 to 90."""
+    distances = np.abs(angles - np.median(angles))
+    for limit in () if _is_one_turn(angles, turn) else (2 * turn, turn, turn / 2):
+        is_far = distances > limit
+        if (
+            0 < is_far.mean() < 1
+            and (limit > turn or not (angles[is_far] % 1).any())
+            and distances[is_far].min() - distances[~is_far].max() > limit / 2
+            and np.ptp(angles[~is_far]) > 0
+            and (is_far.mean() <= _MAX_STRAY_SHARE or np.ptp(angles[is_far]) == 0)
+        ):
+            return is_far
     return np.zeros(len(angles), bool)
 
 
@@ -66,24 +89,27 @@ class Circles(NamedTuple):
     the back of the head is. Cutting the circle in that gap makes them continuous.
     """
 
-    turns: Array  # a whole turn: 360, or 2 pi for radians
+    turns: Array  # the period
     cuts: Array  # labels above this lie a turn lower; infinite where none wrap
     starts: Array  # of the user's range: 0, or minus half a turn
 
     @classmethod
-    def of(cls, labels: Array) -> Self:
-        """Read the circles from labels of shape (n,) or (n, n_angles)."""
-        columns = np.sort(labels.reshape(len(labels), -1), axis=0)
-        is_radians = np.abs(columns).max() < _MAX_RADIANS and (columns % 1).any()
-        turns = np.full(columns.shape[1], 2 * np.pi if is_radians else 360.0)
-        cuts = np.full(len(turns), np.inf)
-        for index, (column, turn) in enumerate(zip(columns.T, turns, strict=True)):
-            gaps, span = np.diff(column, append=column[-1]), column[-1] - column[0]
-            widest = gaps.argmax()
-            least = max(_GAP_RATIO * (turn - span), turn / 4)
-            if span < 1.02 * turn and gaps[widest] > least:
-                cuts[index] = column[widest] + gaps[widest] / 2
-        return cls(turns, cuts, np.where(columns[0] < 0, -turns / 2, 0))
+    def of(cls, labels: Array, period: float | str = "auto") -> Self:
+        """Find the cuts in labels of shape (n,) or (n, n_angles)."""
+        columns = np.sort(labels.reshape(len(labels), -1), axis=0).T
+        turn, cuts = _period_of(labels, period), np.full(len(columns), np.inf)
+        for index, column in enumerate(columns):
+            gaps = np.diff(column, append=column[-1])
+            least = max(_GAP_RATIO * (turn - np.ptp(column)), turn / 4)
+            if _is_one_turn(column, turn) and gaps.max() > least:
+                cuts[index] = column[gaps.argmax()] + gaps.max() / 2
+        starts = np.where(columns[:, 0] < -_SLACK * turn, -turn / 2, 0)
+        return cls(np.full(len(cuts), turn), cuts, starts)
+
+    @classmethod
+    def uncut(cls) -> Self:
+        """Return those of degrees that do not wrap."""
+        return cls.of(np.zeros(1))
 
     def unwrap(self, labels: Array) -> Array:
         """Return the labels without the jump."""
@@ -91,19 +117,5 @@ class Circles(NamedTuple):
 
     def wrap(self, angles: Array) -> Array:
         """Return continuous angles in the range of the user's labels."""
-        wrapped = (angles - self.starts) % self.turns + self.starts
-        return np.where(np.isfinite(self.cuts), wrapped, angles)
-
-    def r2_score(self, y: Any, predicted: Array, sample_weight: Any) -> float:
-        """Return R² without the jump, with a quarter turn as the error of a NaN."""
-        labels = check_array(y, ensure_2d=False, dtype=np.float64, input_name="y")
-        if len(labels) != len(predicted) or labels.size != predicted.size:
-            raise ValueError(
-                f"y has shape {labels.shape}, but the model predicts "
-                f"{predicted.shape}. Pass the same angles as in fit."
-            )
-        labels = self.unwrap(labels.reshape(predicted.shape))
-        answers = np.where(
-            np.isnan(predicted), labels + self.turns / 4, self.unwrap(predicted)
-        )
-        return float(r2_score(labels, answers, sample_weight=sample_weight))
+        is_cut = np.isfinite(self.cuts)
+        return np.where(is_cut, wrapped(angles, self.turns, self.starts), angles)

@@ -1,8 +1,12 @@
 """Columns named yaw, pitch and roll, in any order and letter case."""
 
+import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+
+from skpose._utils._meta import final_step
 
 ANGLE_NAMES = ("yaw", "pitch", "roll")
 
@@ -50,10 +54,29 @@ def yaw_column(y: Any) -> Any:
 
 def predicted_names(model: Any) -> tuple[str, ...] | None:
     """Return the angles that a model's columns hold, if it knows."""
-    model = getattr(model, "best_estimator_", model)
-    if not hasattr(model, "_angle_names") and hasattr(model, "steps"):
-        return predicted_names(model.steps[-1][1])
-    return getattr(model, "_angle_names", None)
+    return getattr(final_step(model)[0], "_angle_names", None)
+
+
+def meant_columns(y: Any) -> tuple[str, ...]:
+    """Return a table's own names, or else yaw, pitch and roll, as is the convention."""
+    given = y.columns if hasattr(y, "columns") else [getattr(y, "name", None)]
+    if any(isinstance(name, str) for name in given):
+        return column_names(y)
+    count = math.prod(np.asarray(y).shape[1:])
+    return ANGLE_NAMES[:count] if count <= 3 else tuple(map(str, range(count)))
+
+
+def check_columns(columns: Sequence[str], count: int | None = None) -> tuple[str, ...]:
+    """Return the names that the parameter ``columns`` states, in lower case."""
+    names = tuple(str(name).strip().lower() for name in columns)
+    angles = [name for name in names if name in ANGLE_NAMES]
+    if not angles or len(set(angles)) < len(angles) or count not in (None, len(names)):
+        raise ValueError(
+            f"columns must be a list that names {f'the {count}' if count else 'all'} "
+            'columns in order, with one or more of "yaw", "pitch" and "roll", each '
+            f"once; got {columns!r}."
+        )
+    return names
 
 
 def column_names(y: Any) -> tuple[str, ...]:

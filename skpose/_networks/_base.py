@@ -6,7 +6,6 @@ from typing import Any, Self
 from skpose._networks._faces import Face
 from skpose._networks._reader import Reader
 from skpose._utils._typing import Array
-from skpose._windows import Lens, Window
 
 
 class Networks:
@@ -24,14 +23,9 @@ class Networks:
     interval_factors: Sequence[float]
 
     def search(
-        self,
-        image: Array,
-        min_size: float,
-        min_logit: float = 0.0,
-        known: Sequence[Window] = (),
-        lens: Lens | None = None,
+        self, image: Array, min_size: float, min_logit: float = 0.0
     ) -> Iterator[Face]:
-        """Yield an image's faces, largest first, except those in ``known`` windows."""
+        """Yield an image's faces, largest first."""
         raise NotImplementedError
 
     def positions(self, faces: Sequence[Face]) -> Array:

@@ -14,6 +14,8 @@ BOX_SHAPE = (0.89, 1.12)
 # Windows closer than this, in sides of the larger, show the same face or a part of it.
 _SAME_FACE = 0.45
 NO_LANDMARKS = np.full((5, 2), np.nan)
+# The length of ``Face.to_row``.
+N_READING_VALUES = 27
 
 
 class Face(NamedTuple):
@@ -26,17 +28,37 @@ class Face(NamedTuple):
     features: Array  # the network's last convolution
     landmarks: Array = NO_LANDMARKS
     view: View | None = None  # of the window, if the camera is known
+    is_unseen: bool = False  # only a box says that there is a head
 
     @classmethod
     def from_box(cls, box: Sequence[float]) -> "Face":
         """Take a box for a face as it is, with nothing known of its pose."""
         x, y, width, height = box
-        window = Window(x + width / 2, y + height / 2, math.sqrt(width * height))
+        window = Window(x + width / 2, y + height / 2, math.sqrt(abs(width * height)))
         return cls(window, -math.inf, np.zeros((3, 3)), np.empty(0), np.empty(0))
+
+    @classmethod
+    def from_row(cls, row: Array) -> "Face":
+        """Undo ``to_row``."""
+        x, y, side, tilt, logit = row[:5].tolist()
+        matrix, landmarks = row[5:14].reshape(3, 3), row[17:].reshape(5, 2)
+        return cls(
+            Window(x, y, side, tilt), logit, matrix, row[14:17], row[:0], landmarks
+        )
+
+    def to_row(self) -> Array:
+        """Return the reading as numbers for a table, without its features and view."""
+        parts = self.matrix.ravel(), self.log_errors, self.landmarks.ravel()
+        return np.concatenate([(*self.window, self.logit), *parts])
+
+    @property
+    def is_read(self) -> bool:
+        """Tell a face that the network has read from one that is only a box."""
+        return len(self.log_errors) > 0
 
     @property
     def has_pose(self) -> bool:
-        """Tell a face that the network has read from one that is only a box."""
+        """Tell whether the network or a detector has said how the head is turned."""
         return bool(self.matrix.any())
 
     @property

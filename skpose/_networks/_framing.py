@@ -17,10 +17,15 @@ from collections.abc import Sequence
 import numpy as np
 from sklearn.linear_model import Ridge
 
+from skpose._networks._base import Networks
 from skpose._networks._faces import Face
-from skpose._utils._typing import Array
+from skpose._utils._typing import Array, Images
 from skpose._windows import Window
 
+# More crops than this did not lower the error of a model on the learnt framing.
+N_FRAMING_CROPS = 32
+# In a crop, the face takes at least this share of the shorter side.
+_MIN_SIZE = 0.25
 # Twice the rows of a framing.
 _MIN_FACES = 8
 # Keeps the slopes near 0 where the crops hardly vary in pose.
@@ -31,8 +36,11 @@ _OUTLIER = 3
 _UNKNOWN_POSE = np.array([1, 0, 0, 0.5])
 
 
-def learn_framing(faces: Sequence[Face], crops: Sequence[Array]) -> Array | None:
-    """Return the framing of crops with these faces, or None if they are too few."""
+def learn_framing(networks: Networks, sample: Images) -> Array | None:
+    """Return the framing of some crops, or None if too few of them show a face."""
+    found = [next(networks.search(crop, _MIN_SIZE), None) for crop in sample]
+    faces = [face for face in found if face]
+    crops = [crop for crop, face in zip(sample, found, strict=True) if face]
     if len(faces) < _MIN_FACES:
         return None
     windows = np.array([face.window for face in faces])

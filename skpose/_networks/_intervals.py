@@ -15,6 +15,12 @@ from skpose.angles import from_rotation
 WIDEST_BOUNDS = np.array([[-180.0, 180.0], [-90.0, 90.0], [-180.0, 180.0]])
 
 
+def angles_of(faces: Sequence[Face]) -> Array:
+    """Return the angles ``(k, 3)`` of readings."""
+    rotations = np.array([face.rotation for face in faces]).reshape(-1, 3, 3)
+    return from_rotation(nearest_rotations(rotations))
+
+
 def angles_and_bounds(networks: Networks, faces: Sequence[Face]) -> tuple[Array, Array]:
     """Return the angles ``(k, 3)`` of readings, and their bounds ``(k, 3, 2)``.
 
@@ -22,12 +28,14 @@ def angles_and_bounds(networks: Networks, faces: Sequence[Face]) -> tuple[Array,
     """
     if not faces:
         return np.empty((0, 3)), np.empty((0, 3, 2))
-    angles = from_rotation(nearest_rotations(np.array([f.rotation for f in faces])))
+    angles = angles_of(faces)
     errors = expected_errors(faces, angles, networks.label_errors)
     half_widths = errors * networks.interval_factors
     bounds = angles[..., None] + np.minimum(half_widths, 180)[..., None] * (-1, 1)
     bounds[:, 1] = bounds[:, 1].clip(*WIDEST_BOUNDS[1])
-    bounds[[bool(f.view and not f.view.is_known) for f in faces]] = WIDEST_BOUNDS
+    for own, face in zip(bounds, faces, strict=True):
+        if face.is_unseen or (face.view and not face.view.is_known):
+            own[:] = WIDEST_BOUNDS
     return angles, bounds
 
 

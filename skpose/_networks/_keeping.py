@@ -1,21 +1,19 @@
 """Tie an estimator to the networks that it was fitted with."""
 
-from typing import Any
-
 from skpose._networks._base import Networks
 from skpose._networks._first import first_networks
 from skpose._networks._shipped import shipped_networks
+from skpose._utils._migration import State, Versioned
 
 
-class KeepsNetworks:
+class KeepsNetworks(Versioned):
     """Mixin of the steps that run the networks.
 
     What later steps learn from such a step holds only for the networks behind it. So
     ``fit`` keeps them, and they are saved with the step.
     """
 
-    # None until a fit. Every saved state has this entry, except from 0.1.0 and 0.2.0.
-    _kept_networks: Networks | None = None
+    _kept_networks: Networks | None = None  # until a fit
 
     @property
     def _networks(self) -> Networks:
@@ -24,10 +22,6 @@ class KeepsNetworks:
     def _keep_networks(self) -> None:
         self._kept_networks = shipped_networks()
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {"_kept_networks": None, **super().__getstate__()}  # type: ignore[dict-item]
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        if "_kept_networks" not in state:
-            state["_kept_networks"] = first_networks()
-        super().__setstate__(state)  # type: ignore[misc]
+    def _migrate(self, state: State, saved_format: int) -> None:
+        state["_kept_networks"] = first_networks()
+        super()._migrate(state, saved_format)

@@ -1,7 +1,9 @@
 """The proposal network: where in one level of a pyramid might a face be?"""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import product
 
 import cv2
 import numpy as np
@@ -24,6 +26,21 @@ _FAINT, _ROUNDING = 0.1, 1e-6
 _MAX_SKEW = 8
 # Two windows are one if their intersection is this share of their union.
 _SAME_WINDOW = 0.5
+# OpenCV is three times as fast on sides of this many pixels or more (Winograd's
+# algorithm). So the four turns of a small level are searched as one sheet.
+_FAST_SIDE, _SIDE_STEP, _BORDER = 96, 16, 3
+# Sheets as rows of anticlockwise quarter turns. A mirror swaps 1 and -1, so a mirrored
+# level gives the mirrored sheet.
+_UPRIGHT, _TOGETHER = [[[0]]], [[[1, -1], [0], [2]]]
+_APART = [[[turn]] for turn in (0, 1, 2, -1)]
+_ROTATIONS = {
+    1: cv2.ROTATE_90_COUNTERCLOCKWISE,
+    2: cv2.ROTATE_180,
+    -1: cv2.ROTATE_90_CLOCKWISE,
+}
+
+# A level on a sheet: its turn, its middle's x and y, its height and its width.
+Tile = tuple[int, float, float, int, int]
 
 
 def local_contrast(grey: Array) -> tuple[Array, Array]:
@@ -49,22 +66,75 @@ def prepare_level(grey: Array, size: Size, has_lamps: bool = False) -> Array:
     deviation += _FAINT * usual + _ROUNDING * largest or 1
     detail /= deviation
     top, left = (size[0] - grey.shape[0]) // 2, (size[1] - grey.shape[1]) // 2
+    if not (top or left):
+        return detail
     return cv2.copyMakeBorder(detail, top, top, left, left, cv2.BORDER_CONSTANT)
 
 
 def propose(
-    network: Network, pixels: Array, pick: Callable[[Array], Array], turn: int = 0
+    network: Network, pixels: Array, pick: Callable[[Array], Array]
 ) -> Iterator[tuple[float, Window]]:
-    """Yield the logit and the window of each likely face in a prepared level.
+    """Yield the logit and the window of each likely upright face in prepared pixels.
 
-    The faces sought lean clockwise by about ``turn`` quarters of a whole turn. ``pick``
-    takes the network's output, and returns the cells that are proposals.
+    ``pick`` takes the network's output, and returns the cells that are proposals.
     """
-    whole = Window(pixels.shape[1] / 2, len(pixels) / 2, 1, turn * math.pi / 2)
-    pixels = np.ascontiguousarray(np.rot90(pixels, turn))
+    middle = Window(pixels.shape[1] / 2, len(pixels) / 2, 1)
     for logit, x, y, log_side, tilt in pick(network(pixels[None])[0]).tolist():
-        x, y = x - pixels.shape[1] / 2, y - pixels.shape[0] / 2
-        yield logit, whole.moved(x, y, math.log(UNIT_SIDE) + log_side, tilt)
+        log_side += math.log(UNIT_SIDE)
+        yield logit, middle.moved(x - middle.x, y - middle.y, log_side, tilt)
+
+
+def propose_in_level(
+    network: Network, level: Array, min_logits: Sequence[float]
+) -> Iterator[tuple[float, Window]]:
+    """Yield the proposals of a prepared level of even sides, from its middle.
+
+    ``min_logits`` holds the least logit of an upright face, and then, if those are
+    wanted too, that of a face that lies down or is upside down.
+    """
+    sheets = _UPRIGHT
+    if len(min_logits) > 1:
+        sheets = (
+            _TOGETHER
+            if min(level.shape) < _FAST_SIDE and max(level.shape) < 2 * _FAST_SIDE
+            else _APART
+        )
+    pick = partial(distinct_cells, min_logit=min_logits[0])
+    for rows in sheets:
+        sheet, tiles = _lay_out(level, rows)
+        for (logit, seen), (turn, x, y, height, width) in product(
+            propose(network, sheet, pick), tiles
+        ):
+            right, down = seen.x - x, seen.y - y
+            is_in_tile = abs(right) < width / 2 and abs(down) < height / 2
+            if is_in_tile and logit > min_logits[turn != 0]:
+                whole = Window(0, 0, 1, turn * math.pi / 2)
+                yield logit, whole.moved(right, down, math.log(seen.side), seen.tilt)
+
+
+def _lay_out(level: Array, rows: Sequence[Sequence[int]]) -> tuple[Array, list[Tile]]:
+    """Put turned copies of a level on one sheet of zeros, each row in the middle."""
+    sizes = [level.shape[:: -1 if row[0] % 2 else 1] for row in rows]
+    sizes = [(height + 2 * _BORDER, width + 2 * _BORDER) for height, width in sizes]
+    widths = [len(row) * size[1] for row, size in zip(rows, sizes, strict=True)]
+    used = sum(height for height, _ in sizes), max(widths)
+    sheet = np.zeros([_padded(side) for side in used], np.float32)
+    top, tiles = (len(sheet) - used[0]) // 2, []
+    for row, (height, width) in zip(rows, sizes, strict=True):
+        for place, turn in enumerate(row):
+            left = (sheet.shape[1] - len(row) * width) // 2 + place * width
+            tile = sheet[top : top + height, left : left + width]
+            tile[_BORDER:-_BORDER, _BORDER:-_BORDER] = (
+                cv2.rotate(level, _ROTATIONS[turn]) if turn else level
+            )
+            tiles.append((turn, left + width / 2, top + height / 2, height, width))
+        top += height
+    return sheet, tiles
+
+
+def _padded(side: int) -> int:
+    """Round up, so that photos of like proportions share a shape."""
+    return max(_SIDE_STEP * math.ceil(side / _SIDE_STEP), _FAST_SIDE)
 
 
 def peaks(output: Array, min_logit: float) -> Array:
@@ -91,8 +161,3 @@ def _cells(output: Array, is_chosen: Array) -> Array:
     cells = output[:, rows, columns].T.astype(np.float64)
     cells[:, 1:3] = STRIDE * (np.column_stack([columns, rows]) + 0.5 + cells[:, 1:3])
     return cells
-
-
-def padded(side: int) -> int:
-    """Round up to whole cells, and to room for the largest face with its surround."""
-    return STRIDE * max(math.ceil(side / STRIDE), 5)

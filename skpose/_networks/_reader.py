@@ -19,7 +19,7 @@ from skpose._networks._pose import (
 )
 from skpose._networks._runtime import Network
 from skpose._utils._typing import Array
-from skpose._windows import Lens, Window, cut
+from skpose._windows import Lens, View, Window, cut
 
 _MAX_PASSES = 4
 # Below this logit, another pass almost never finds a face.
@@ -65,55 +65,94 @@ class Reader(NamedTuple):
 
         ``strictness`` divides the corrections at which the passes stop.
         """
+        return self.read_all([image], [window], [lens], strictness, copies)[0]
+
+    def read_all(
+        self,
+        images: Sequence[Array] | Array,
+        windows: Sequence[Window],
+        lenses: Sequence[Lens | None],
+        strictness: float = 1.0,
+        copies: Sequence[Array] = (),
+    ) -> list[Face]:
+        """Read a window in each image, with the passes of all of them in batches."""
+        faces: dict[int, Face] = {}
+        waiting = dict(enumerate(windows))
         for _ in range(_MAX_PASSES):
-            seen = window.rounded()
-            view = lens.view(seen) if lens else None
-            if view:
-                pixels = view.cut(image, self.pixels, self.margin, copies)
-            else:
-                pixels = cut(image, seen, self.pixels, self.margin, copies)
-            output = self.network(prepare_face(pixels)[None])[0]
-            values = output[: LOG_ERRORS.stop].tolist()
-            (right, down, log_zoom), turn = values[CORRECTION], self.turn_of(values)
-            window = (view or seen).moved(right, down, log_zoom, turn)
-            logit = values[LOGIT] + self.logit_offset
-            logit += self.averted_offset * averted_share(values[MATRIX][8])
-            moves = math.hypot(right, down), abs(log_zoom), abs(turn)
-            if (
-                strictness * max(map(truediv, moves, self.tolerances)) < 1
-                or logit < _HOPELESS_LOGIT
-            ):
+            if not waiting:
                 break
+            sights = []
+            stack = np.empty((len(waiting), self.pixels, self.pixels), np.float32)
+            for pixels, (index, window) in zip(stack, waiting.items(), strict=True):
+                seen, lens = window.rounded(), lenses[index]
+                view = lens.view(seen) if lens else None
+                pixels[:] = self._cut(images[index], seen, view, copies)
+                sights.append((index, seen, view))
+            for (index, seen, view), output in zip(
+                sights, self.network(stack), strict=True
+            ):
+                faces[index], move = self._reading(output, seen, view, lenses[index])
+                waiting[index] = faces[index].window
+                if strictness * move < 1 or faces[index].logit < _HOPELESS_LOGIT:
+                    del waiting[index]
+        return list(faces.values())
+
+    def read_boxes(
+        self,
+        images: Sequence[Array],
+        boxes: Sequence[Sequence[float]],
+        lenses: Sequence[Lens | None],
+    ) -> list[Face]:
+        """Read a box from any detector in each image, however loose or tight."""
+        best = list(map(Face.from_box, boxes))
+        given, rows = [face.window for face in best], list(range(len(boxes)))
+        for zoom, tilt, handicap in self.guesses:
+            faces = self.read_all(
+                [images[row] for row in rows],
+                [given[row].moved(0, 0, math.log(zoom), tilt) for row in rows],
+                [lenses[row] for row in rows],
+            )
+            for row, face in zip(rows, faces, strict=True):
+                logit, (width, height) = face.logit - handicap, boxes[row][2:]
+                # One that has wandered off to a neighbour says nothing of this box.
+                if (
+                    abs(face.window.x - given[row].x) > width / 2
+                    or abs(face.window.y - given[row].y) > height / 2
+                ):
+                    logit = min(logit, _HOPELESS_LOGIT)
+                if logit > best[row].logit:
+                    best[row] = face._replace(logit=logit, is_unseen=logit <= 0)
+            if not (rows := [row for row in rows if best[row].logit <= 0]):
+                break
+        return best
+
+    def _cut(
+        self, image: Array, window: Window, view: View | None, copies: Sequence[Array]
+    ) -> Array:
+        if view:
+            return prepare_face(view.cut(image, self.pixels, self.margin, copies))
+        return prepare_face(cut(image, window, self.pixels, self.margin, copies))
+
+    def _reading(
+        self, output: Array, seen: Window, view: View | None, lens: Lens | None
+    ) -> tuple[Face, float]:
+        """Return the face in an output, and its correction in tolerances."""
+        values = output[: LOG_ERRORS.stop].tolist()
+        (right, down, log_zoom), turn = values[CORRECTION], self.turn_of(values)
+        window = (view or seen).moved(right, down, log_zoom, turn)
+        logit = values[LOGIT] + self.logit_offset
+        logit += self.averted_offset * averted_share(values[MATRIX][8])
         cos, sin = math.cos(seen.tilt), math.sin(seen.tilt)
         to_image = np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
-        matrix = to_image @ output[MATRIX].reshape(3, 3)
         points = output[:-N_FEATURES][LANDMARKS].reshape(-1, 2)
-        return Face(
+        face = Face(
             window,
             logit,
-            matrix,
+            to_image @ output[MATRIX].reshape(3, 3),
             output[LOG_ERRORS],
             output[-N_FEATURES:],
             (view or seen).to_image(points) if len(points) else NO_LANDMARKS,
             lens.view(window) if lens else None,
         )
-
-    def read_box(
-        self, image: Array, box: Sequence[float], lens: Lens | None = None
-    ) -> Face:
-        """Read the face in a box from any detector, however loose or tight."""
-        (x, y, side, _), (width, height) = Face.from_box(box).window, box[2:]
-        readings = []
-        for zoom, tilt, handicap in self.guesses:
-            face = self.read(image, Window(x, y, zoom * side, tilt), lens=lens)
-            face = face._replace(logit=face.logit - handicap)
-            # A reading that has wandered off to a neighbour says nothing of this box.
-            if (
-                abs(face.window.x - x) > width / 2
-                or abs(face.window.y - y) > height / 2
-            ):
-                face = face._replace(logit=min(face.logit, _HOPELESS_LOGIT))
-            if face.logit > 0:
-                return face
-            readings.append(face)
-        return max(readings, key=lambda face: face.logit)
+        moves = math.hypot(right, down), abs(log_zoom), abs(turn)
+        return face, max(map(truediv, moves, self.tolerances))

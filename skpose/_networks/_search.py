@@ -5,8 +5,7 @@ depend on where the search stops. So a smaller ``min_size`` only adds smaller fa
 """
 
 import math
-from collections.abc import Iterator, Sequence
-from functools import partial
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import count, islice
 from typing import NamedTuple
 
@@ -14,17 +13,11 @@ import cv2
 
 from skpose._networks._checker import check
 from skpose._networks._faces import BOX_SHAPE, Face, is_inside, overlaps
-from skpose._networks._proposals import (
-    TAUGHT_SIDES,
-    distinct_cells,
-    padded,
-    prepare_level,
-    propose,
-)
+from skpose._networks._proposals import TAUGHT_SIDES, prepare_level, propose_in_level
 from skpose._networks._reader import Reader
 from skpose._networks._runtime import Network
 from skpose._utils._typing import Array, Size
-from skpose._windows import Lens, Window, smooth_grey
+from skpose._windows import Window, smooth_grey
 
 DEFAULT_MIN_SIZE = 0.03
 # A default search has this many levels, each twice as fine as the last. In the finest,
@@ -45,9 +38,9 @@ _SIZE_SLACK = 0.65
 _AVERTED = -0.5
 # Resampling leaves a ripple of this share on a constant float32 image.
 _BLANK = 1e-6
-# Below this logit of the checker, a second look almost never finds a face.
-_HOPELESS_CHECK = -2.5
-# A place this far above the least logit, before the pose network, needs no rival.
+# Only between these logits of the checker is a second look worth its time.
+_UNSURE_CHECK = (-2.5, 3.0)
+# A place this far above the least logit, before the pose network, is read at once.
 _SURE_MARGIN = 2.0
 # The checker's windows are good, so most faces need only one pass.
 _STRICTNESS = 0.6
@@ -95,21 +88,14 @@ class Cascade(NamedTuple):
         """Return those that hold in a level."""
         return self.large if level.number < _N_TURNED_LEVELS else self.small
 
-    def search(
-        self,
-        image: Array,
-        min_size: float,
-        min_logit: float,
-        known: Sequence[Window],
-        lens: Lens | None,
-    ) -> Iterator[Face]:
+    def search(self, image: Array, min_size: float, min_logit: float) -> Iterator[Face]:
         """Yield each face as soon as no finer level could give a larger one.
 
         The finer levels cost the most, and a caller that stops early never pays.
         """
         size = image.shape[0], image.shape[1]
         least, copies = min_size * min(size), shrunk_copies(image)
-        found = list(known)
+        found: list[Window] = []
         waiting: list[Face] = []
         doubtful: list[Face] = []
         for level in levels(size):
@@ -119,7 +105,7 @@ class Cascade(NamedTuple):
             largest = max([level.largest, *(face.window.side for face in doubtful)])
             while waiting and waiting[-1].window.side > largest:
                 yield waiting.pop()
-            faces = self.faces(image, copies, level, found, min_logit, lens)
+            faces = self.faces(image, copies, level, found, min_logit)
             # A doubtful face gives way to a better one that the next level finds in it.
             settled = [
                 old for old in doubtful if not any(_beats(f, old) for f in faces)
@@ -146,17 +132,21 @@ class Cascade(NamedTuple):
         level: Level,
         known: Sequence[Window],
         min_logit: float,
-        lens: Lens | None,
     ) -> list[Face]:
         """Return the faces of one level outside ``known`` windows."""
+        # Large faces are sought harder until the image has shown one.
+        effort = self.small if known else self.thresholds(level)
         faces, taken = [], list(known)
-        for logit, window in self.candidates(image, copies, level, known, min_logit):
-            if overlaps(window, taken):
+        weight = self.thresholds(level).weights[2]
+        proposals = self.proposed(image, copies, level, effort.proposal)
+        for logit, window in self.checked(
+            image, copies, level, proposals, taken, min_logit
+        ):
+            hope = (self.small if taken else effort).hoped_pose_logit
+            if logit + weight * hope < min(min_logit, 0) or overlaps(window, taken):
                 continue
-            face = self.reader.read(image, window, copies, _STRICTNESS, lens)
-            face = face._replace(
-                logit=logit + self.thresholds(level).weights[2] * face.logit
-            )
+            face = self.reader.read(image, window, copies, _STRICTNESS)
+            face = face._replace(logit=logit + weight * face.logit)
             if (
                 face.logit > min_logit
                 and face.matrix[2, 2] > _AVERTED
@@ -168,41 +158,39 @@ class Cascade(NamedTuple):
                 taken.append(face.window)
         return faces
 
-    def candidates(
+    def checked(
         self,
         image: Array,
         copies: Sequence[Array],
         level: Level,
-        known: Sequence[Window],
+        proposals: Iterable[tuple[float, Window]],
+        taken: Sequence[Window],
         min_logit: float,
-    ) -> list[tuple[float, Window]]:
-        """Return the places outside ``known`` windows that the pose network should see.
+    ) -> Iterator[tuple[float, Window]]:
+        """Yield places outside ``taken``, with the logit less the pose network's part.
 
-        They come best first, each with its face's logit less the pose network's part.
+        Sure ones come at once, so that the caller can take their windows before their
+        rivals are checked. The others follow, best first.
         """
-        bars, candidates = self.thresholds(level), []
-        least = min(min_logit, 0) - bars.weights[2] * bars.hoped_pose_logit
-        taken = list(known)
-        for first, proposal in sorted(
-            self.proposed(image, copies, level), reverse=True
-        ):
-            if overlaps(proposal, taken):
+        bars, unsure = self.thresholds(level), []
+        for first, proposal in sorted(proposals, reverse=True):
+            if overlaps(proposal, taken) or (taken and first < self.small.proposal):
                 continue
             second, window = check(self.checker, image, proposal, copies)
             logit = bars.weights[0] * first + bars.offset
             logit += bars.turned * (abs(window.tilt) > _UPRIGHT)
             # A second look, at the corrected window, rarely convinces of a false face.
-            if second > _HOPELESS_CHECK:
+            if _UNSURE_CHECK[0] < second < _UNSURE_CHECK[1]:
                 again, window = check(self.checker, image, window, copies)
                 second = (second + again) / 2
-            if (logit := logit + bars.weights[1] * second) > least:
-                candidates.append((logit, window))
-            if logit > min_logit + _SURE_MARGIN:
-                taken.append(window)
-        return sorted(candidates, reverse=True)
+            if (logit := logit + bars.weights[1] * second) > min_logit + _SURE_MARGIN:
+                yield logit, window
+            else:
+                unsure.append((logit, window))
+        yield from sorted(unsure, reverse=True)
 
     def proposed(
-        self, image: Array, copies: Sequence[Array], level: Level
+        self, image: Array, copies: Sequence[Array], level: Level, min_logit: float
     ) -> Iterator[tuple[float, Window]]:
         """Yield the logit and the window of each proposal of a level."""
         height, width = image.shape[:2]
@@ -217,14 +205,13 @@ class Cascade(NamedTuple):
         if high - low <= _BLANK * abs(low):
             return
         pixels -= low  # so that a thermal image's offset changes nothing
-        pixels = prepare_level(pixels, (padded(rows), padded(columns)), has_lamps=True)
-        top, left = (len(pixels) - rows) / 2, (pixels.shape[1] - columns) / 2
-        for turn in (0, 1, 2, -1) if level.number < _N_TURNED_LEVELS else (0,):
-            least = self.thresholds(level).proposal + _TURNED_PROPOSAL * (turn != 0)
-            pick = partial(distinct_cells, min_logit=least)
-            for logit, seen in propose(self.proposals, pixels, pick, turn):
-                x, y = (seen.x - left) * width / columns, (seen.y - top) * height / rows
-                yield logit, Window(x, y, seen.side * level.step, seen.tilt)
+        pixels = prepare_level(pixels, (rows, columns), has_lamps=True)
+        least = [min_logit]
+        if level.number < _N_TURNED_LEVELS:
+            least.append(self.large.proposal + _TURNED_PROPOSAL)
+        for logit, seen in propose_in_level(self.proposals, pixels, least):
+            x, y = width * (0.5 + seen.x / columns), height * (0.5 + seen.y / rows)
+            yield logit, Window(x, y, seen.side * level.step, seen.tilt)
 
 
 def levels(size: Size, n_levels: int | None = None) -> Iterator[Level]:

@@ -17,7 +17,6 @@ from skpose._networks._reader import Reader
 from skpose._networks._runtime import Network
 from skpose._networks._search import DEFAULT_MIN_SIZE, Cascade, Thresholds
 from skpose._utils._typing import Array
-from skpose._windows import Lens, Window
 
 FILES = ("proposals.onnx", "checker.onnx", "pose.onnx", "calibration.json")
 # On validation photos, smaller ones gain nothing. Four times these cost 0.6 degrees or
@@ -59,14 +58,9 @@ class CascadeNetworks(Networks):
         self._eyes = np.array(constants["eyes"])
 
     def search(
-        self,
-        image: Array,
-        min_size: float,
-        min_logit: float = 0.0,
-        known: Sequence[Window] = (),
-        lens: Lens | None = None,
+        self, image: Array, min_size: float, min_logit: float = 0.0
     ) -> Iterator[Face]:
-        return self.cascade.search(image, min_size, min_logit, known, lens)
+        return self.cascade.search(image, min_size, min_logit)
 
     def positions(self, faces: Sequence[Face]) -> Array:
         # A head is as many of its own sides away as its side is small in the view.

@@ -5,31 +5,37 @@ A pickle names each class by the module in which it was defined.
 
 import sys
 from functools import partial
-from importlib import import_module
 from importlib.machinery import ModuleSpec
 from importlib.util import module_from_spec
+from pkgutil import resolve_name
 from typing import Any
 
-# For each module of version 0.1.0: its saved class, and a module that has it now.
+# For each module of an earlier version: its saved class, and what stands for it now.
 _MOVED = {
-    "skpose.embedding._anmm": ("ANMM", "skpose.embedding"),
-    "skpose.embedding._iso_projection": ("IsoProjection", "skpose.embedding"),
-    "skpose.embedding._lde": ("LDE", "skpose.embedding"),
-    "skpose.embedding._lde_cv": ("LDECV", "skpose.embedding"),
-    "skpose.embedding._lpp": ("LPP", "skpose.embedding"),
-    "skpose.head._ellipsoid": ("Sweep", "skpose._ellipsoid._sweep"),
-    "skpose.head._yaw": ("EllipsoidYawEstimator", "skpose.head"),
+    "augment._regressor": ("AugmentedRegressor", "pipelines._saved:SavedRegressor"),
+    "embedding._anmm": ("ANMM", "embedding:ANMM"),
+    "embedding._iso_projection": ("IsoProjection", "embedding:IsoProjection"),
+    "embedding._lde": ("LDE", "embedding:LDE"),
+    "embedding._lde_cv": ("LDECV", "embedding:LDECV"),
+    "embedding._lpp": ("LPP", "embedding:LPP"),
+    "head._ellipsoid": ("Sweep", "_ellipsoid._sweep:Sweep"),
+    "head._yaw": ("EllipsoidYawEstimator", "head:EllipsoidYawEstimator"),
+    "pipelines._paper_pipeline": (
+        "PaperPipeline",
+        "pipelines._saved:SavedPaperPipeline",
+    ),
 }
 
 
 def register_moved_modules() -> None:
     """Put a stand-in under each old name. It imports nothing until it is asked."""
-    for old_name, (class_name, new_name) in _MOVED.items():
+    for module, (class_name, new_name) in _MOVED.items():
+        old_name = f"skpose.{module}"
         stand_in = sys.modules[old_name] = module_from_spec(ModuleSpec(old_name, None))
         vars(stand_in)["__getattr__"] = partial(_look_up, class_name, new_name)
 
 
-def _look_up(class_name: str, module_name: str, wanted: str) -> Any:
+def _look_up(class_name: str, new_name: str, wanted: str) -> Any:
     if wanted != class_name:
         raise AttributeError(wanted)
-    return getattr(import_module(module_name), class_name)
+    return resolve_name(f"skpose.{new_name}")

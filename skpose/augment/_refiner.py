@@ -6,6 +6,7 @@ from functools import partial
 from numbers import Integral
 from typing import Any, Self
 
+import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import TransformerMixin
@@ -17,8 +18,8 @@ from skpose._labels import balanced_sample
 from skpose._utils._sklearn import (
     Interval,
     StrOptions,
-    check_feature_names_in,
-    fit_context,
+    check_input_features,
+    checked_fit,
 )
 from skpose._utils._typing import Array, Images, Size
 from skpose.augment._alignment import N_EXAMPLES, Aligner
@@ -45,6 +46,9 @@ class CropRefiner(TransformerMixin, ImageEstimator):
         Size of the refined crops, which are grey. "auto" takes the typical size of the
         training crops, shrunk to at most 96 pixels on the shorter side. None keeps each
         crop's own size, dtype and channels.
+    dtype : {"float32", "uint8"}, default="float32"
+        Type of the refined crops, unless ``size`` is None. "uint8" stretches each over
+        0 to 255, and takes a quarter of the memory.
     random_state : int or RandomState instance, default=0
         Seeds the shifts and zooms.
     image_shape : tuple of int, default=None
@@ -77,14 +81,17 @@ class CropRefiner(TransformerMixin, ImageEstimator):
         **ImageEstimator._parameter_constraints,
         "n_steps": [Interval(Integral, 0, None, closed="left")],
         "size": ["array-like", StrOptions({"auto"}), None],
+        "dtype": [StrOptions({"float32", "uint8"})],
         "random_state": ["random_state"],
     }
+    _dtype = "float32"  # as it was in fit
 
     def __init__(
         self,
         *,
         n_steps: int = 1,
         size: Size | str | None = "auto",
+        dtype: str = "float32",
         random_state: Any = 0,
         image_shape: Sequence[int] | None = None,
         n_jobs: int | None = None,
@@ -92,12 +99,13 @@ class CropRefiner(TransformerMixin, ImageEstimator):
     ) -> None:
         self.n_steps = n_steps
         self.size = size
+        self.dtype = dtype
         self.random_state = random_state
         self.image_shape = image_shape
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    @fit_context(prefer_skip_nested_validation=True)
+    @checked_fit
     def fit(self, X: Any, y: ArrayLike | None = None) -> Self:
         """Learn to correct the crops.
 
@@ -117,7 +125,7 @@ class CropRefiner(TransformerMixin, ImageEstimator):
         sample = [images[i] for i in balanced_sample(y, len(images), N_EXAMPLES)]
         size = _typical_size(sample) if isinstance(self.size, str) else self.size
         self.size_ = None if size is None else check_size(size)
-        self._crop_shape = self.size_ or images[0].shape
+        self._crop_shape, self._dtype = self.size_ or images[0].shape, self.dtype
         rng, windows = check_random_state(self.random_state), np.zeros((len(sample), 3))
         self._aligner = Aligner()
         for step in range(self.n_steps):
@@ -138,7 +146,7 @@ class CropRefiner(TransformerMixin, ImageEstimator):
         Returns
         -------
         crops : ndarray of shape (n_images, height, width)
-            Grey, as float32, unless ``size`` is None. If ``X`` holds rows, these are
+            Grey, unless ``size`` is None. If ``X`` holds rows, these are
             flattened too.
         """
         check_is_fitted(self, "size_")
@@ -159,17 +167,21 @@ class CropRefiner(TransformerMixin, ImageEstimator):
             One name per column of the output for rows.
         """
         check_is_fitted(self, "size_")
-        check_feature_names_in(self, input_features, generate_names=False)
+        check_input_features(self, input_features)
         n_values = math.prod(self._crop_shape)
         return np.array([f"refined{index}" for index in range(n_values)], object)
 
     def _refine(self, images: Images) -> Images:
         sources = images if self.size_ is None else grey_sources(images, self.size_)
+        if is_stretched := self.size_ and self._dtype == "uint8":
+            sources = [cv2.normalize(s, None, 0, 255, cv2.NORM_MINMAX) for s in sources]
         windows = self._aligner.refine(sources, np.zeros((len(images), 3)))
         crops = [
             cut_window(source, window, self.size_ or source.shape[:2])
             for source, window in zip(sources, windows, strict=True)
         ]
+        if is_stretched:
+            crops = list(map(cv2.convertScaleAbs, crops))
         may_differ = self.size_ is None and isinstance(images, list)
         return crops if may_differ else np.stack(crops)
 

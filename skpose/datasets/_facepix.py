@@ -1,14 +1,13 @@
 """The FacePix(30) database, from the user's own copy."""
 
 import re
-from numbers import Integral
 
 import numpy as np
 from sklearn.utils import Bunch
 
 from skpose._io._paths import StrPath
 from skpose._labels import encode_labels
-from skpose._utils._sklearn import Options, StrOptions, validate_params
+from skpose._utils._sklearn import StrOptions, validate_params
 from skpose.datasets._files import read_images
 from skpose.datasets._layout import data_folder, match_files
 
@@ -24,7 +23,6 @@ A Framework for Performance Evaluation of Face Recognition Algorithms, ITCOM 200
 @validate_params(
     {
         "subset": [StrOptions({"pose", "light", "darklight"})],
-        "yaw_sign": [Options(Integral, {-1, 1})],
     },
     prefer_skip_nested_validation=True,
 )
@@ -66,6 +64,8 @@ def load_facepix(
     >>> load_facepix("FacePix").images.shape  # doctest: +SKIP
     (5430, 128, 128, 3)
     """
+    if yaw_sign not in (1, -1):
+        raise ValueError(f"yaw_sign must be 1 or -1; got {yaw_sign!r}.")
     pattern = re.compile(rf"clip(\d+)_{subset}_([+-]?\d+)\.png", re.IGNORECASE)
     files = match_files(
         data_folder("facepix", folder), pattern, f"Clip01_{subset}_0.png"

@@ -7,6 +7,7 @@ from skpose.embedding._baselines._iso_projection import IsoProjection
 from skpose.embedding._baselines._lde import LDE
 from skpose.embedding._baselines._lde_cv import LDECV
 from skpose.embedding._baselines._lpp import LPP
+from skpose.embedding._classes import PosesAsClasses
 from skpose.embedding._neighbors import laplacian_scatter
 from skpose.embedding._samples import Samples
 
@@ -18,6 +19,7 @@ __all__ = [
     "AdaptiveLDE",
     "GraphEmbedding",
     "IsoProjection",
+    "PosesAsClasses",
     "Samples",
     "laplacian_scatter",
 ]

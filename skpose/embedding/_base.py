@@ -7,7 +7,6 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import (
-    BaseEstimator,
     ClassNamePrefixFeaturesOutMixin,
     TransformerMixin,
 )
@@ -15,8 +14,8 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skpose._labels import encode_labels
-from skpose._utils._migration import Migrating
-from skpose._utils._sklearn import Interval, StrOptions, fit_context
+from skpose._utils._migration import Versioned
+from skpose._utils._sklearn import Interval, StrOptions, checked_fit
 from skpose._utils._typing import Array
 from skpose.embedding._eigenproblem import regularize, solve_generalized, whitener
 from skpose.embedding._samples import Samples, reduce_samples
@@ -32,10 +31,9 @@ HEAT_WIDTH = [Interval(Real, 0, None, closed="neither")]
 
 
 class GraphEmbedding(
-    Migrating,
     ClassNamePrefixFeaturesOutMixin,
     TransformerMixin,
-    BaseEstimator,
+    Versioned,
     metaclass=ABCMeta,
 ):
     """Base of the linear embeddings. Subclass it to add one.
@@ -120,7 +118,7 @@ class GraphEmbedding(
         whiten = whitener(regularize(within, samples, self.regularization))
         return solve_generalized(between, whiten, samples)
 
-    @fit_context(prefer_skip_nested_validation=True)
+    @checked_fit
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
         """Learn the projection.
 

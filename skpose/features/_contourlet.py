@@ -8,7 +8,6 @@ from numbers import Integral, Real
 import numpy as np
 
 from skpose._intake import check_size
-from skpose._utils._migration import Migrating
 from skpose._utils._sklearn import Interval, StrOptions
 from skpose._utils._typing import Array, Size
 from skpose._windows import resize
@@ -26,7 +25,7 @@ _PAPER_SIZE, _PAPER_LEVELS = (120, 90), (0, 1)
 _CHUNK_PIXELS = 2**18
 
 
-class ContourletFeatures(Migrating, ContextFeatures):
+class ContourletFeatures(ContextFeatures):
     """Bands of the contourlet transform.
 
     The defaults give the 2760 features of Tofighi, Kalbkhani, Shayesteh and

@@ -10,25 +10,24 @@ from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from skpose._intake import ImageEstimator
+from skpose._intake import ImageEstimator, clip_crops
 from skpose._labels import ANGLE_NAMES, balanced_sample
 from skpose._networks import (
     N_FEATURES,
-    Face,
+    N_FRAMING_CROPS,
     KeepsNetworks,
+    angles_of,
     framed_window,
     learn_framing,
-    nearest_rotations,
 )
-from skpose._utils._sklearn import StrOptions, check_feature_names_in, fit_context
+from skpose._utils._sklearn import StrOptions, check_input_features, checked_fit
 from skpose._utils._typing import Array, Images
 from skpose._windows import float_dtype
-from skpose.angles import from_rotation
 
-# More crops than this did not lower the error of a model on the learnt framing.
-_N_SEARCHED = 32
-# In a crop, the face takes at least this share of the shorter side.
-_MIN_SIZE = 0.25
+# With few labels the answers rest on the network, so it reads each face once more. With
+# many, that adds little, and it runs again only where its first pass was far off.
+# Chosen on Pointing'04 and QMUL together.
+_MANY_CROPS, _LAX_STRICTNESS = 1000, 0.15
 # For crops in which no faces are found: a centred square of 1.5 sides of the face.
 _CENTRED = np.outer([1, 0, 0, 0], np.log([1, 1, 1.5, 1.5]))
 
@@ -87,6 +86,7 @@ class NetworkFeatures(KeepsNetworks, TransformerMixin, ImageEstimator):
         **ImageEstimator._parameter_constraints,
         "output": [StrOptions({"convolution", "pose"})],
     }
+    _strictness, _reads_again = 1.0, False  # as in earlier formats
 
     def __init__(
         self,
@@ -101,7 +101,7 @@ class NetworkFeatures(KeepsNetworks, TransformerMixin, ImageEstimator):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    @fit_context(prefer_skip_nested_validation=True)
+    @checked_fit
     def fit(self, X: Any, y: ArrayLike | None = None) -> Self:
         """Learn where the faces lie in the crops.
 
@@ -118,12 +118,12 @@ class NetworkFeatures(KeepsNetworks, TransformerMixin, ImageEstimator):
             The fitted step.
         """
         images = self._validate_images(X, reset=True)
-        crops = [images[i] for i in balanced_sample(y, len(images), _N_SEARCHED)]
+        crops = [images[i] for i in balanced_sample(y, len(images), N_FRAMING_CROPS)]
         self._keep_networks()
-        faces = self._map_images(self._largest_faces, crops)
-        found = [index for index, face in enumerate(faces) if face]
-        self.framing_ = learn_framing(
-            [faces[index] for index in found], [crops[index] for index in found]
+        self.framing_ = learn_framing(self._networks, clip_crops(crops))
+        self._reads_again = len(images) < _MANY_CROPS
+        self._strictness = (
+            self._networks.quick_strictness if self._reads_again else _LAX_STRICTNESS
         )
         self._remember_params()
         return self
@@ -160,26 +160,23 @@ class NetworkFeatures(KeepsNetworks, TransformerMixin, ImageEstimator):
             One name per column of the output.
         """
         check_is_fitted(self, "framing_")
-        check_feature_names_in(self, input_features, generate_names=False)
+        check_input_features(self, input_features)
         if self._as_fitted().output == "pose":
             return np.array([*ANGLE_NAMES, "doubt"], object)
         return np.array([f"network{index}" for index in range(N_FEATURES)], object)
 
-    def _largest_faces(self, crops: Images) -> list[Face | None]:
-        return [next(self._networks.search(crop, _MIN_SIZE), None) for crop in crops]
-
     def _describe(self, crops: Images, dtype: DTypeLike) -> Array:
         framing = _CENTRED if self.framing_ is None else self.framing_
-        read, strictness = self._networks.reader.read, self._networks.quick_strictness
-        faces = [
-            read(crop, framed_window(framing, crop), strictness=strictness)
-            for crop in crops
-        ]
+        read, lenses = self._networks.reader.read_all, [None] * len(crops)
+        windows = [framed_window(framing, crop) for crop in crops]
+        faces = read(crops, windows, lenses, self._strictness)
+        # Given more passes, the network would find a head in almost anything.
+        doubts = [max(-face.logit, 0) for face in faces]
+        if self._reads_again:
+            faces = read(crops, [face.window for face in faces], lenses, strictness=0)
         if self.output == "convolution":
             return np.sqrt([face.features for face in faces], dtype=dtype)
-        angles = from_rotation(nearest_rotations(np.array([f.matrix for f in faces])))
-        doubts = [max(-face.logit, 0) for face in faces]
-        return np.column_stack([angles, doubts]).astype(dtype)
+        return np.column_stack([angles_of(faces), doubts]).astype(dtype)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

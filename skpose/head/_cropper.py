@@ -14,10 +14,10 @@ from skpose._ellipsoid import (
     segment_around,
     segment_central,
 )
-from skpose._finding import check_detector, find_faces, one_row_per_image
+from skpose._finding import FaceDetector, FindsFaces, find_faces, one_row_per_image
 from skpose._intake import StatelessStep, check_size, is_rows, tables_only_for_rows
-from skpose._networks import Face, KeepsNetworks, framed_boxes
-from skpose._utils._migration import Migrating
+from skpose._networks import Face, framed_boxes
+from skpose._utils._migration import State
 from skpose._utils._sklearn import HasMethods, Interval, StrOptions
 from skpose._utils._typing import Array, Images, Size
 from skpose._windows import crop_each, fit_boxes
@@ -44,7 +44,7 @@ Hulls = list[Array | None]
 
 
 @tables_only_for_rows
-class HeadCropper(KeepsNetworks, Migrating, StatelessStep):
+class HeadCropper(FindsFaces, StatelessStep):
     """Find the largest face in each frame, and crop its head.
 
     A frame without a face gives a blank crop, all zeros, and :meth:`find_heads` tells
@@ -119,6 +119,7 @@ class HeadCropper(KeepsNetworks, Migrating, StatelessStep):
     }
     _takes_frames = True
     _fitted_attribute = "crop_shape_"
+    _mark_of_format_1 = "cascade"
 
     def __init__(
         self,
@@ -148,7 +149,6 @@ class HeadCropper(KeepsNetworks, Migrating, StatelessStep):
     def _set_up(self, images: Images) -> None:
         self._require_images(images)
         self._keep_networks()
-        check_detector(self.detector, self._networks)
         self.crop_shape_ = (*check_size(self.size), *images[0].shape[2:])
 
     def transform(self, X: Any) -> Images:
@@ -165,11 +165,8 @@ class HeadCropper(KeepsNetworks, Migrating, StatelessStep):
             A stack, a list or rows, as ``X`` was, with its dtype and channels.
         """
         cropper, images = self._copy_and_images(X)
-        boxes, _ = cropper._find(images)
-        if cropper.missing == "center":
-            cropper._center_missing(boxes, images)
-        crops = self._map_images(cropper._crop, images, boxes)
-        return crops.reshape(len(crops), -1) if is_rows(X) else crops
+        crops = cropper._crop_largest(images)[0]
+        return np.reshape(crops, (len(crops), -1)) if is_rows(X) else crops
 
     def find_heads(self, X: Any, *, masks: bool = False) -> Bunch:
         """Tell where the heads are.
@@ -190,7 +187,7 @@ class HeadCropper(KeepsNetworks, Migrating, StatelessStep):
             as a boolean image of its frame's size.
         """
         cropper, images = self._copy_and_images(X)
-        boxes, hulls = cropper._find(images, with_hulls=masks)
+        boxes, _, hulls = cropper._find(images, with_hulls=masks)
         heads = Bunch(boxes=boxes, found=~np.isnan(boxes[:, 0]))
         if masks:
             heads.masks = list(map(hull_mask, hulls, images))
@@ -201,22 +198,39 @@ class HeadCropper(KeepsNetworks, Migrating, StatelessStep):
         pattern = "head_r{}_c{}" + "_channel{}" * (len(self.crop_shape_) == 3)
         return [pattern.format(*index) for index in np.ndindex(self.crop_shape_)]
 
-    def _find(self, images: Images, with_hulls: bool = False) -> tuple[Array, Hulls]:
-        """Return the box of each frame's head or face, or NaN, and any hulls."""
+    def _crop_largest(self, images: Images) -> tuple[Images, Array, list[Face]]:
+        """Return the crops, which of them show something, and the faces found."""
+        boxes, faces, _ = self._find(images)
+        if self.missing == "center":
+            self._center_missing(boxes, images)
+        return (
+            self._map_images(self._crop, images, boxes),
+            ~np.isnan(boxes[:, 0]),
+            faces,
+        )
+
+    def _regions(self, faces: Sequence[Face]) -> Array:
+        """Return the box that would be cut out for each face."""
+        boxes = framed_boxes(_FRAMINGS[self.around], faces)
+        return fit_boxes(boxes, check_size(self.size), self.scale)
+
+    def _find(
+        self, images: Images, with_hulls: bool = False
+    ) -> tuple[Array, list[Face], Hulls]:
+        """Return each frame's box or NaN, the detector's faces, and any hulls."""
         if self.locate == "grabcut":
             hulls = self._map_images(self._central_hulls, images, max_chunk=8)
-            return np.array([hull_box(hull) for hull in hulls]), hulls
-        detector = check_detector(self.detector, self._networks)
-        table, faces = find_faces(detector, images, self._map_images, limit=1)
+            return np.array([hull_box(hull) for hull in hulls]), [], hulls
+        table, faces = find_faces(self._detector(), images, max_faces=1)
 
         def boxes_around(part: str) -> Array:
-            boxes = self._boxes_of(faces, part)
+            boxes = framed_boxes(_FRAMINGS[part], faces)
             return one_row_per_image(boxes, table.image_index, len(images))
 
         hulls = []
         if with_hulls:
             hulls = self._map_images(self._hulls_in, images, boxes_around("head"))
-        return boxes_around(self.around), hulls
+        return boxes_around(self.around), faces, hulls
 
     def _center_missing(self, boxes: Array, images: Images) -> None:
         """Replace each NaN by the box whose crop just fills its frame."""
@@ -224,9 +238,6 @@ class HeadCropper(KeepsNetworks, Migrating, StatelessStep):
             frame, sides = np.array(images[index].shape[1::-1]), self.crop_shape_[1::-1]
             sides = np.multiply(sides, min(frame / sides) / self.scale)
             boxes[index] = np.r_[(frame - sides) / 2, sides]
-
-    def _boxes_of(self, faces: Sequence[Face], around: str | None = None) -> Array:
-        return framed_boxes(_FRAMINGS[around or self.around], faces)
 
     def _crop(self, images: Images, boxes: Array) -> Images:
         size = self.crop_shape_[0], self.crop_shape_[1]
@@ -242,6 +253,15 @@ class HeadCropper(KeepsNetworks, Migrating, StatelessStep):
             None if np.isnan(box[0]) else segment_around(Frame(image), box, size)
             for image, box in zip(images, boxes, strict=True)
         ]
+
+    def _migrate(self, state: State, saved_format: int) -> None:
+        if saved_format == 1:  # it found faces with cascades
+            detector = FaceDetector(min_size=state.pop("min_size"))
+            state.update(detector=detector, missing="center")
+            del state["cascade"], state["max_roll"]
+            if state.pop("cascade_", None):
+                state["crop_shape_"] = state.pop("_crop_shape")
+        super()._migrate(state, saved_format)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

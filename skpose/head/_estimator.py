@@ -1,6 +1,7 @@
 """Yaw, pitch and roll of every face, from the shipped networks."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,25 +9,27 @@ from numpy.typing import ArrayLike
 from sklearn.utils import Bunch
 
 from skpose._finding import (
+    FindsFaces,
     Pretrained,
-    check_detector,
-    detect_boxes,
+    face_table,
     find_faces,
-    is_own_detector,
     landmarks_of,
     one_row_per_image,
-    read_faces_in,
+    per_image,
+    read_boxes,
+    read_found,
 )
 from skpose._intake import check_boxes_per_image
 from skpose._labels import ANGLE_NAMES, angle_columns, only_angles
-from skpose._networks import WIDEST_BOUNDS, Face, angles_and_bounds
+from skpose._networks import Face, angles_and_bounds, angles_of
 from skpose._utils._sklearn import HasMethods
 from skpose._utils._typing import Array, Images
+from skpose._windows import Lens
 from skpose.camera import Camera
 from skpose.metrics import mean_angle_error
 
 
-class HeadPoseEstimator(Pretrained):
+class HeadPoseEstimator(FindsFaces, Pretrained):
     """Yaw, pitch and roll of the faces in any photo, with no labels and no training.
 
     The angles come from a small network that ships with skpose, and follow
@@ -114,11 +117,13 @@ class HeadPoseEstimator(Pretrained):
             Low and high ends, or NaN. Only with ``return_interval``.
         """
         images = self._check(X)
-        faces = self._find(images, limit=1)
-        angles = one_row_per_image(faces.angles, faces.image_index, len(images))
-        if not return_interval:
-            return angles
-        return angles, one_row_per_image(faces.bounds, faces.image_index, len(images))
+        table, faces = self._find(images, max_faces=1)
+        spread = partial(
+            one_row_per_image, image_index=table.image_index, n_images=len(images)
+        )
+        if return_interval:
+            return tuple(map(spread, angles_and_bounds(self._networks, faces)))
+        return spread(angles_of(faces))
 
     def transform(self, X: Any) -> Array:
         """Return the same angles as ``predict``, as features for a later step.
@@ -167,8 +172,17 @@ class HeadPoseEstimator(Pretrained):
         """
         images = self._check(X)
         if boxes is None:
-            return self._find(images)
-        return self._read(images, check_boxes_per_image(boxes, images, box_format))
+            table, faces = self._find(images)
+        else:
+            boxes = check_boxes_per_image(boxes, images, box_format)
+            table, faces = read_boxes(
+                self._networks, self.camera, images, boxes, self._map_images
+            )
+        table.angles, table.bounds = angles_and_bounds(self._networks, faces)
+        table.landmarks = landmarks_of(faces)
+        if self.camera is not None:
+            table.positions = self._networks.positions(faces)
+        return table
 
     def score(
         self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None
@@ -197,25 +211,29 @@ class HeadPoseEstimator(Pretrained):
     def _output_names(self) -> tuple[str, ...]:
         return ANGLE_NAMES
 
-    def _find(self, images: Images, limit: int | None = None) -> Bunch:
-        detector = check_detector(self.detector, self._networks)
-        if not is_own_detector(detector):
-            boxes, scores = detect_boxes(detector, images, limit)
-            return Bunch(**{**self._read(images, boxes), "scores": scores})
-        found = find_faces(detector, images, self._map_images, limit, self.camera)
-        return self._with_poses(*found)
+    def _find(
+        self, images: Images, max_faces: int | None = None
+    ) -> tuple[Bunch, list[Face]]:
+        """Return the detector's columns, and the pose network's reading of each row."""
+        table, faces = find_faces(self._detector(), images, max_faces)
+        if self.camera is not None or not all(face.is_read for face in faces):
+            pairs = zip(faces, table.boxes.tolist(), strict=True)
+            found = per_image(pairs, table.image_index, len(images))
+            read = self._map_images(self._read, images, found)
+            were_read = [face.is_read for face in faces]
+            faces = [face for own in read for face in own]
+            # Seen through the lens, a face may have moved a little.
+            table.boxes[were_read] = face_table(faces, []).boxes[were_read]
+        return table, faces
 
-    def _read(self, images: Images, boxes: list[Array]) -> Bunch:
-        table, faces = read_faces_in(
-            boxes, images, self._map_images, self._networks, self.camera
-        )
-        table = self._with_poses(table, faces)
-        table.bounds[[face.logit <= 0 for face in faces]] = WIDEST_BOUNDS
-        return table
-
-    def _with_poses(self, table: Bunch, faces: list[Face]) -> Bunch:
-        table.angles, table.bounds = angles_and_bounds(self._networks, faces)
-        table.landmarks = landmarks_of(faces)
-        if self.camera is not None:
-            table.positions = self._networks.positions(faces)
-        return table
+    def _read(self, images: Images, found: list[Any]) -> list[list[Face]]:
+        readings: list[list[Face]] = []
+        for image, pairs in zip(images, found, strict=True):
+            lens = Lens.of(self.camera, image)
+            readings.append(
+                [
+                    read_found(self._networks, image, face, box, lens)
+                    for face, box in pairs
+                ]
+            )
+        return readings

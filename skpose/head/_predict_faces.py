@@ -2,34 +2,42 @@
 
 from functools import partial
 from itertools import groupby
+from numbers import Real
 from typing import Any
 
 import numpy as np
 from sklearn.utils import Bunch, gen_batches
 
-from skpose._finding import find_faces, is_own_detector, landmarks_of, read_faces_in
+from skpose._finding import check_detector, find_faces, landmarks_of, read_boxes
 from skpose._intake import check_boxes_per_image, check_images, clip_frames, map_images
 from skpose._networks import Face
+from skpose._utils._sklearn import Interval, validate_params
 from skpose._utils._typing import Array
-from skpose.head._own_model import OwnModel
+from skpose.head._estimator import HeadPoseEstimator
+from skpose.head._face_model import face_model
 
 # Bounds the memory that the crops take.
 _FACES_AT_ONCE = 1024
 
 
+@validate_params(
+    {"crop_scale": [Interval(Real, 0, None, closed="neither"), None]},
+    prefer_skip_nested_validation=False,
+)
 def predict_faces(
     model: Any,
     X: Any,
     boxes: Any = None,
     *,
     box_format: str = "xywh",
+    crop_scale: float | None = None,
     n_jobs: int | None = None,
 ) -> Bunch:
     """Return a trained model's angles for every face of whole frames.
 
-    Each face is cropped as the model's training images were: by its own
-    :class:`HeadCropper`, or else as its :class:`~skpose.features.NetworkFeatures` found
-    them framed. Any other model gets a centred square of 1.4 times the face's height.
+    Each face is cropped as the model's training images were, which a
+    :class:`~skpose.pipelines.PoseRegressor` records. Any other model needs
+    ``crop_scale``.
 
     Parameters
     ----------
@@ -44,6 +52,9 @@ def predict_faces(
         detector of your own: then they must be drawn as that draws them.
     box_format : {"xywh", "xyxy"}, default="xywh"
         "xyxy" takes ``boxes`` as corners, ``(left, top, right, bottom)``.
+    crop_scale : float, default=None
+        The side of the crops, in heights of the face's box. It is needed for a model
+        that has not recorded its framing, and overrides that of one that has.
     n_jobs : int, default=None
         Number of joblib workers that find the faces.
 
@@ -53,7 +64,7 @@ def predict_faces(
         The columns of :meth:`HeadPoseEstimator.predict_faces`. ``angles``, of shape
         (n_faces, n_angles), has the columns that the model was trained on. ``bounds``
         is NaN if the model gives no intervals. ``landmarks`` are the pose network's,
-        and NaN for the faces that a detector of your own finds.
+        and NaN for the faces of a detector that gives only boxes.
 
     Examples
     --------
@@ -67,20 +78,20 @@ def predict_faces(
     >>> faces.image_index, faces.angles.shape
     (array([0, 0]), (2, 2))
     """
-    own, images = OwnModel(model), check_images(X)
-    map_frames = partial(map_images, n_jobs=n_jobs, clip=clip_frames)
+    if isinstance(model, HeadPoseEstimator):
+        return model.predict_faces(X, boxes, box_format=box_format)
+    own, images = face_model(model, crop_scale), check_images(X)
     if boxes is None:
-        table, faces = find_faces(own.detector, images, map_frames)
+        table, faces = find_faces(
+            check_detector(own.detector, own.networks, n_jobs), images
+        )
+        table.landmarks = landmarks_of(faces)
     else:
         boxes = check_boxes_per_image(boxes, images, box_format)
-        table, faces = read_faces_in(boxes, images, map_frames, own.networks)
-    table.landmarks = landmarks_of(faces)
-    if boxes is not None:
-        is_read = is_own_detector(own.detector)
-        faces = [
-            face if is_read and face.logit > 0 else Face.from_box(box)
-            for face, box in zip(faces, table.boxes, strict=True)
-        ]
+        map_frames = partial(map_images, n_jobs=n_jobs, clip=clip_frames)
+        table, faces = read_boxes(own.networks, None, images, boxes, map_frames)
+        table.landmarks = landmarks_of(faces)
+        faces = list(map(own.as_detected, faces, table.boxes))
     owners = table.image_index
     if not faces:  # one crop of anything tells how many columns there are
         owners, faces = [0], [Face.from_box((0, 0, 8, 8))]
@@ -90,10 +101,8 @@ def predict_faces(
         pairs = zip(owners[rows], faces[rows], strict=True)
         for index, group in groupby(pairs, key=lambda pair: pair[0]):
             (frame,) = clip_frames([images[index]])
-            crops += own.crop(frame, [face for _, face in group])
-        answers.append(own.predict(crops))
-    table.angles, table.bounds = (
-        np.concatenate(column)[: len(table.boxes)]
-        for column in zip(*answers, strict=True)
-    )
+            crops += [own.crop(frame, face) for _, face in group]
+        answers.append(own.answer(crops))
+    columns = np.concatenate(answers)[: len(table.boxes)]
+    table.angles, table.bounds = columns[..., 0], columns[..., 1:]
     return table

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from skpose._labels import thinned_rows
+from skpose._labels import subsample, thinned_rows
 from skpose._utils._linalg import MAX_SUBSPACE_SAMPLES, principal_subspace, project
+from skpose._utils._migration import Versioned
 from skpose._utils._sklearn import Interval, check_sample_weight
 from skpose._utils._typing import Array
 from skpose.label_distribution._kernel_ridge import KernelModel, fit_kernel_ridge
@@ -17,9 +17,11 @@ from skpose.label_distribution._residuals import label_residuals
 
 FLOATS = [np.float64, np.float32]
 _POSITIVE = Interval(Real, 0, None, closed="neither")
+# The kernel's metric is learnt from at most this many, which bounds its memory.
+_MAX_METRIC_SAMPLES = 10_000
 
 
-class LabelDistribution(BaseEstimator):
+class LabelDistribution(Versioned):
     """Kernel ridge from features to Gaussian soft labels."""
 
     _parameter_constraints: dict[str, list[Any]] = {
@@ -43,19 +45,21 @@ class LabelDistribution(BaseEstimator):
         Z = project(X, self._mean, basis)
         unit = np.ptp(Z, axis=0).max() or 1
         self._basis = basis / unit
-        return Z / unit
+        Z /= unit
+        return Z
 
     def _fit_model(
         self, Z: Array, positions: Array, targets: Array, weights: Array
     ) -> KernelModel:
         """``positions`` holds the labels in units of their soft labels' width."""
-        shares = (weights / weights.sum()).astype(Z.dtype)
+        rows, own = subsample(np.arange(len(Z)), weights, _MAX_METRIC_SAMPLES)
+        sample, shares = Z[rows], (own / own.sum()).astype(Z.dtype)
         # Directions in which samples with the same label differ count for less.
-        residuals = label_residuals(Z, positions / 2, weights)
+        residuals = label_residuals(sample, positions[rows] / 2, own)
         residuals *= np.sqrt(shares[:, None])
         variances, axes = np.linalg.eigh((residuals.T @ residuals).astype(np.float64))
         metric = (axes / np.sqrt(variances + variances.mean() + 1e-9)).astype(Z.dtype)
-        points = (Z - shares @ Z) @ metric
+        points = (sample - shares @ sample) @ metric
         mean_squared_distance = 2 * shares @ np.einsum("ij,ij->i", points, points)
         metric *= np.sqrt(2 * self.gamma / max(mean_squared_distance, 1e-6))
         return fit_kernel_ridge(Z, targets, weights, metric, self.alpha, self.max_exact)

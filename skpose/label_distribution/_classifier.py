@@ -9,7 +9,7 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
 
-from skpose._utils._sklearn import fit_context
+from skpose._utils._sklearn import checked_fit
 from skpose._utils._typing import Array
 from skpose.label_distribution._base import (
     FLOATS,
@@ -82,7 +82,7 @@ class LabelDistributionClassifier(ClassifierMixin, LabelDistribution):
         self.n_components = n_components
         self.max_exact = max_exact
 
-    @fit_context(prefer_skip_nested_validation=True)
+    @checked_fit
     def fit(
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> Self:

@@ -4,20 +4,24 @@ from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.special import ndtri
 from sklearn.utils import gen_batches
 
 from skpose._utils._typing import Array
 
 # Intervals widen for a sample less familiar than the median held-out one: by this much
-# when it is strange. Chosen on people of Pointing'04, upright and rolled.
-_WIDENING = 1.5
+# when it is strange. Chosen on people of Pointing'04 and QMUL.
+_WIDENING = 0.3
 # A sample is strange if it is less familiar than all but this share of held-out ones.
 # Its interval spans the whole range once familiarity is this much lower again.
 _STRANGE_SHARE, _FULL_SHORTFALL = 0.05, 0.3
+# Real people fall short of that too, most of all in one of thousands of features.
+_LENIENCY = (0.95, 0.9, 0.75)
 # Few samples tell people apart badly, and flatter the errors. The intervals grow by
-# this over the root of their number, which brought 50 labels of Pointing'04 to 90 %.
-_FEW_MARGIN = 1.5
+# this over their number, which brought 50 labels of Pointing'04 to 90 %.
+_FEW_MARGIN = 6
+# The folds' models spread their scores more than the final one, while they err about
+# as much. So the spread counts by this power. Chosen on Pointing'04 and QMUL together.
+_SPREAD_POWER = 0.5
 # A feature that does not vary is taken to vary by this share of what others do.
 _MIN_DEVIATION = 1e-3
 # Features change less and less towards a profile, so a guess leaves the labels' range
@@ -74,10 +78,13 @@ class Intervals(NamedTuple):
     factors: Array  # from each angle's spread to half its interval
     # Of the held-out samples' highest score and likeness to a training sample.
     median_familiarity: Array
-    # The 5 % quantiles of those two, and of the features' typicality.
+    # The low quantiles of those two, and of the features' typicality.
     low_familiarity: Array
     label_range: Array  # (2, n_angles): the lowest and highest label
     possible_range: Array  # (2, n_angles): how far an angle could lie beyond those
+    # The defaults are those of earlier formats.
+    spread_power: float = 1.0
+    widening: float = 1.5
 
     @classmethod
     def calibrate(
@@ -86,34 +93,29 @@ class Intervals(NamedTuple):
         """Find the factors that cover the errors of held-out folds."""
         familiarity = np.concatenate([fold.familiarity for fold in folds])
         usual = np.median(familiarity[:, :2], axis=0)
-        strange = np.quantile(familiarity, _STRANGE_SHARE, axis=0)
+        strange = np.quantile(familiarity, _STRANGE_SHARE, axis=0) * _LENIENCY
         # A face can be seen over half a turn, wherever the labels have their zero.
         span = seen[1] - seen[0]
         unseen = np.maximum(turns / 2 - span, 0) * (span > 0)
         possible = seen + np.array([-unseen, unseen])
-        ratios = [fold.errors / fold.spreads for fold in folds]
-        factors = np.quantile(np.abs(np.concatenate(ratios)), coverage, axis=0)
-        # All of a person's labels can be off the same way, as when they hardly nod.
-        # At 90 %, allow for one standard deviation of that bias between the folds.
-        biases = np.array([own.mean(axis=0) for own in ratios])
-        sizes = [len(own) for own in ratios]
-        biases -= np.average(biases, axis=0, weights=sizes)
-        n_deviations = max(ndtri(coverage) / ndtri(0.9), 0)
-        factors += n_deviations * np.sqrt(np.average(biases**2, axis=0, weights=sizes))
-        factors *= 1 + _FEW_MARGIN / np.sqrt(sum(sizes))
-        return cls(factors, usual, strange, seen, possible)
+        ratios = np.concatenate(
+            [np.abs(fold.errors) / fold.spreads**_SPREAD_POWER for fold in folds]
+        )
+        factors = np.quantile(ratios, coverage, axis=0)
+        factors *= 1 + _FEW_MARGIN / max(len(ratios), _FEW_MARGIN)
+        return cls(factors, usual, strange, seen, possible, _SPREAD_POWER, _WIDENING)
 
     def bounds(self, estimate: Estimate, familiarity: Array, edges: Array) -> Array:
         """Return (low, high) on the last axis.
 
-        Half an interval is ``widening * factor * spread + share_of_range * range``. The
+        Half an interval is ``widening * factor * spread**power + share * range``. The
         first term grows below the median familiarity, the second below the low one.
 
         An answer within ``edges`` of an end of the labels' range may stand for any
         angle beyond it, so only there may the interval pass that end.
         """
         steps = self.median_familiarity - self.low_familiarity[:2]
-        widening = 1 + _WIDENING * _shortfall(
+        widening = 1 + self.widening * _shortfall(
             familiarity[:, :2], self.median_familiarity, steps
         )
         steps = _FULL_SHORTFALL * self.low_familiarity
@@ -122,7 +124,7 @@ class Intervals(NamedTuple):
         at_low, at_high = estimate.median < low + edges, estimate.median > high - edges
         floor = np.where(at_low, self.possible_range[0], low)
         ceiling = np.where(at_high, self.possible_range[1], high)
-        half_width = widening * self.factors * estimate.spread
+        half_width = widening * self.factors * estimate.spread**self.spread_power
         half_width += share_of_range * (ceiling - floor)
         below = _OVERSHOOT * np.maximum(low - estimate.guessed[0], 0)
         above = _OVERSHOOT * np.maximum(estimate.guessed[1] - high, 0)

@@ -51,7 +51,7 @@ def fit_kernel_ridge(
     max_exact: int,
 ) -> KernelModel:
     """Solve exactly up to ``max_exact`` samples, and beyond that in linear time."""
-    origin = np.average(Z, axis=0, weights=weights).astype(Z.dtype)
+    origin = (weights / weights.sum()).astype(Z.dtype) @ Z
     Z = (Z - origin) @ metric
     intercept = np.average(targets, axis=0, weights=weights).astype(Z.dtype)
     targets = targets - intercept

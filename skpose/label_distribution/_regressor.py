@@ -5,22 +5,21 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import MultiOutputMixin, RegressorMixin
 from sklearn.utils.validation import check_consistent_length, validate_data
 
 from skpose._labels import (
+    PERIOD,
+    AngleRegressorMixin,
     Circles,
     angle_names,
     balanced_weights,
     check_angles,
-    in_order_of,
     inner_folds,
-    predicted_names,
     subsample,
     thinned_rows,
 )
-from skpose._utils._migration import Migrating
-from skpose._utils._sklearn import Interval, fit_context
+from skpose._utils._migration import State
+from skpose._utils._sklearn import Interval, checked_fit
 from skpose._utils._typing import Array
 from skpose.label_distribution._base import (
     FLOATS,
@@ -38,6 +37,7 @@ from skpose.label_distribution._intervals import (
 )
 from skpose.label_distribution._kernel_ridge import KernelModel
 from skpose.label_distribution._people import calibration_groups
+from skpose.label_distribution._residuals import label_residuals
 
 # The number of angles over which a distribution is given.
 _GRID_POINTS = 48
@@ -47,18 +47,18 @@ _GRID_MARGIN = 2
 _MAX_CALIBRATION_TRAIN = 1000
 _MAX_CALIBRATION_TEST = 2500
 _MAX_GUIDE_TRAIN = 600
+# Of the first guess's errors that the pose does not explain, the kernel leaves out this
+# share as the training people's own. Chosen on Pointing'04 and QMUL together.
+_PERSONAL_SHARE = 0.7
 
 
-class LabelDistributionRegressor(
-    Migrating, MultiOutputMixin, RegressorMixin, LabelDistribution
-):
+class LabelDistributionRegressor(AngleRegressorMixin, LabelDistribution):
     """Predict a distribution over each angle, and answer with its median.
 
     Each label becomes a Gaussian over a grid, which kernel ridge learns to predict.
     Unlike plain regression, a face that resembles both profiles is not called
-    frontal. A feature that follows an angle closely gives a first guess, so that few
-    labels are needed. Crowded poses are weighted down, and intervals are calibrated on
-    held-out people. See :ref:`pose-pipeline`.
+    frontal. Crowded poses are weighted down. skpose adds a first guess and calibrated
+    intervals to this, and each can be switched off. See :ref:`pose-pipeline`.
 
     Parameters
     ----------
@@ -75,13 +75,21 @@ class LabelDistributionRegressor(
     max_exact : int, default=6000
         Beyond this many samples the kernel is expanded on half as many centres, so
         that time and memory grow linearly.
+    first_guess : bool, default=True
+        Let a feature that follows an angle closely, such as another model's answer,
+        give a first guess. Far fewer labels are then needed.
+    calibrate : bool, default=True
+        Scale the intervals on held-out people. Otherwise they are the middle of each
+        distribution as it is, and ``fit`` is faster. The angles are the same.
     coverage : float, default=0.9
-        Share of a new person's angles that the intervals should hold. They allow for
-        people who are harder than most, so on average they hold a little more.
+        Share of new people's angles that the intervals should hold on average.
     cv : int, splitter or iterable of splits, default=5
         Folds that calibrate the intervals. An integer means ``GroupKFold`` over
         ``groups``. Without them, or if they have only a few samples each, the folds
         are clusters of samples that look alike.
+    period : float or "auto", default="auto"
+        A whole turn in the labels' unit. "auto" is 2 pi if they are fractions that all
+        lie within that, and otherwise 360.
 
     Attributes
     ----------
@@ -100,16 +108,20 @@ class LabelDistributionRegressor(
     >>> from skpose import LabelDistributionRegressor
     >>> yaw = np.linspace(-90, 90, 200)
     >>> X = np.column_stack([np.sin(np.radians(yaw)), np.cos(np.radians(yaw))])
-    >>> LabelDistributionRegressor().fit(X, yaw).predict([[0.5, 0.866]]).round()
+    >>> LabelDistributionRegressor().fit(X, yaw).predict([[0.5, 0.866]]).round(-1)
     array([30.])
     """
 
     _parameter_constraints = {
         **LabelDistribution._parameter_constraints,
+        "first_guess": ["boolean"],
+        "calibrate": ["boolean"],
         "coverage": [Interval(Real, 0, 1, closed="neither")],
         "cv": ["cv_object"],
+        "period": PERIOD,
     }
-    __metadata_request__fit = {"groups": True}
+    _mark_of_format_1 = "_reach"
+    __metadata_request__fit = {"groups": True, "sample_weight": True}
     __metadata_request__predict = {"return_interval": True, "return_distribution": True}
 
     def __init__(
@@ -120,18 +132,24 @@ class LabelDistributionRegressor(
         gamma: float = 1.0,
         n_components: int = 300,
         max_exact: int = 6000,
+        first_guess: bool = True,
+        calibrate: bool = True,
         coverage: float = 0.9,
         cv: Any = 5,
+        period: float | str = "auto",
     ) -> None:
         self.label_width = label_width
         self.alpha = alpha
         self.gamma = gamma
         self.n_components = n_components
         self.max_exact = max_exact
+        self.first_guess = first_guess
+        self.calibrate = calibrate
         self.coverage = coverage
         self.cv = cv
+        self.period = period
 
-    @fit_context(prefer_skip_nested_validation=True)
+    @checked_fit
     def fit(
         self,
         X: ArrayLike,
@@ -160,19 +178,22 @@ class LabelDistributionRegressor(
             The fitted regressor.
         """
         features = validate_data(self, X, dtype=FLOATS, ensure_min_samples=2)
-        labels = check_angles(y, self)
+        labels = check_angles(y, self, self.period)
         check_consistent_length(features, labels, groups)
         weights, rows = check_weights(sample_weight, features)
         self._angle_shape = labels.shape[1:]
         self._angle_names = angle_names(y)
-        self._circles = Circles.of(labels[rows])
+        self._circles = Circles.of(labels[rows], self.period)
         angles = self._circles.unwrap(labels.reshape(len(labels), -1))
         weights = balanced_weights(angles[rows], weights)
-        folds = self._folds(features, angles, groups, rows, weights)
+        if self.calibrate:
+            folds = self._folds(features, angles, groups, rows, weights)
         features, angles = features[rows], angles[rows]
         self._fit_grids(angles, weights)
         Z = self._fit_subspace(features, weights)
-        self._intervals = self._calibrate(features, Z, angles, weights, folds)
+        self._intervals, self._coverage = None, self.coverage
+        if self.calibrate:
+            self._intervals = self._calibrate(features, Z, angles, weights, folds)
         self._guide, self._model, self._ranges = self._fit_parts(
             features, Z, angles, weights
         )
@@ -215,8 +236,7 @@ class LabelDistributionRegressor(
         shape = len(angles), *self._angle_shape
         results = [angles.reshape(shape)]
         if return_interval:
-            familiarity = np.c_[estimate.familiarity, self._ranges.typicality(features)]
-            bounds = self._intervals.bounds(estimate, familiarity, self._widths)
+            bounds = self._bounds(estimate, features)
             bounds += (angles - estimate.median)[..., None]
             results.append(bounds.reshape(*shape, 2))
         if return_distribution:
@@ -237,29 +257,6 @@ class LabelDistributionRegressor(
             Sums to 1 along the last axis.
         """
         return self.predict(X, return_distribution=True)[1]
-
-    def score(
-        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
-    ) -> float:
-        """Return the coefficient of determination, R², allowing for labels that wrap.
-
-        Parameters
-        ----------
-        X : array-like of shape (n_samples, n_features)
-            Features.
-        y : array-like of shape (n_samples,) or (n_samples, n_angles)
-            True angles.
-        sample_weight : array-like of shape (n_samples,), default=None
-            Weight of each sample.
-
-        Returns
-        -------
-        score : float
-            1 is perfect. It is the mean over the angles.
-        """
-        predicted = self.predict(X)
-        y = in_order_of(y, predicted_names(self))
-        return self._circles.r2_score(y, predicted, sample_weight)
 
     def _folds(
         self, X: Array, angles: Array, groups: Any, rows: Any, weights: Array
@@ -292,7 +289,10 @@ class LabelDistributionRegressor(
     ) -> tuple[Guide, KernelModel, FeatureRanges]:
         """The kernel's targets are the soft labels, then the guide's residuals."""
         sample, shares = subsample(np.arange(len(X)), weights, _MAX_GUIDE_TRAIN)
-        guide = Guide.fit(X[sample], angles[sample], shares, weights.sum())
+        if self.first_guess:
+            guide = Guide.fit(X[sample], angles[sample], shares, weights.sum())
+        else:
+            guide = Guide.without_effect(self._seen.mean(axis=0))
         positions = angles / self._widths
         targets = [
             soft_labels(column, grid, Z.dtype)
@@ -300,7 +300,9 @@ class LabelDistributionRegressor(
                 positions.T, self._grids / self._widths[:, None], strict=True
             )
         ]
-        targets.append((angles - guide.guess(X)).astype(Z.dtype))
+        misses = angles - guide.guess(X)
+        misses -= _PERSONAL_SHARE * label_residuals(misses, positions / 4, weights)
+        targets.append(misses.astype(Z.dtype))
         model = self._fit_model(Z, positions, np.hstack(targets), weights)
         return guide, model, FeatureRanges.of(X[sample])
 
@@ -313,11 +315,7 @@ class LabelDistributionRegressor(
         guess = guide.guess(X)
         likelihood = guide.likelihood(guess + corrections, self._grids)
         distribution = to_distribution(scores, likelihood)
-        # Each value of the grid stands for a bin, filled evenly.
-        below = distribution.cumsum(axis=2) - distribution
-        share_of_lower_half = ((0.5 - below) / distribution).clip(0, 1)
-        gaps = self._grids[:, 1] - self._grids[:, 0]
-        median = self._grids[:, 0] + gaps * (share_of_lower_half.sum(axis=2) - 0.5)
+        median = self._quantile(distribution, 0.5)
         # The spread is that of the kernel's scores alone, which the guide would narrow.
         distances = np.abs(self._grids - median[..., None])
         spread = (to_distribution(scores) * distances).sum(axis=2)
@@ -327,6 +325,25 @@ class LabelDistributionRegressor(
         guessed = np.array([guess - guide.errors, guess + guide.errors])
         return Estimate(
             distribution, median.clip(*self._seen), guessed, spread, familiarity
+        )
+
+    def _quantile(self, distribution: Array, share: float) -> Array:
+        """Each value of the grid stands for a bin, filled evenly."""
+        below = distribution.cumsum(axis=2) - distribution
+        n_bins = ((share - below) / distribution).clip(0, 1).sum(axis=2)
+        gaps = self._grids[:, 1] - self._grids[:, 0]
+        return self._grids[:, 0] + gaps * (n_bins - 0.5)
+
+    def _bounds(self, estimate: Estimate, X: Array) -> Array:
+        if self._intervals is not None:
+            familiarity = np.c_[estimate.familiarity, self._ranges.typicality(X)]
+            return self._intervals.bounds(estimate, familiarity, self._widths)
+        low, high = (
+            self._quantile(estimate.distribution, (1 + sign * self._coverage) / 2)
+            for sign in (-1, 1)
+        )
+        return np.dstack(
+            [np.minimum(low, estimate.median), np.maximum(high, estimate.median)]
         )
 
     def _calibrate(
@@ -343,9 +360,37 @@ class LabelDistributionRegressor(
             guide, model, ranges = self._fit_parts(
                 X[train], Z[train], angles[train], shares
             )
-            estimate = self._estimate(guide, model, X[test], Z[test])
+            estimate = self._estimate(guide, model, X[test], _within(Z[train], Z[test]))
             errors = estimate.median - angles[test]
             familiarity = np.c_[estimate.familiarity, ranges.typicality(X[test])]
             results.append(HeldOut(errors, estimate.spread, familiarity))
         turns = self._circles.turns
         return Intervals.calibrate(results, self.coverage, self._seen, turns)
+
+    def _migrate(self, state: State, saved_format: int) -> None:
+        """Format 1 had no first guess, and intervals that stayed within the labels."""
+        if saved_format > 1:
+            return
+        seen = np.array([state.pop("_low"), state.pop("_high")])
+        n_angles, mean, model = seen.shape[1], state["_mean"], state["_model"]
+        strange = np.r_[state.pop("_familiar"), 0]
+        state.update(
+            _seen=seen,
+            _circles=Circles.uncut(),
+            _guide=Guide.without_effect(seen[0]),
+            _model=model._replace(
+                weights=np.pad(model.weights, [(0, 0), (0, n_angles)]),
+                intercept=np.pad(model.intercept, (0, n_angles)),
+            ),
+            _ranges=FeatureRanges(mean, np.full_like(mean, np.inf)),
+            _intervals=Intervals(state.pop("_reach"), np.zeros(2), strange, seen, seen),
+        )
+
+
+def _within(train: Array, test: Array) -> Array:
+    """Drop what ``train`` does not span, as the subspace of a whole fit would."""
+    if len(train) > train.shape[1]:
+        return test
+    mean = train.mean(axis=0)
+    basis = np.linalg.qr((train[1:] - mean).T)[0]
+    return mean + (test - mean) @ basis @ basis.T

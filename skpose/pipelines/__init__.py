@@ -3,5 +3,11 @@
 from skpose.pipelines._contourlet import make_contourlet_pipeline
 from skpose.pipelines._lde import make_lde_pipeline
 from skpose.pipelines._pose import make_pose_pipeline
+from skpose.pipelines._regressor import PoseRegressor
 
-__all__ = ["make_contourlet_pipeline", "make_lde_pipeline", "make_pose_pipeline"]
+__all__ = [
+    "PoseRegressor",
+    "make_contourlet_pipeline",
+    "make_lde_pipeline",
+    "make_pose_pipeline",
+]

@@ -11,7 +11,7 @@ from sklearn.pipeline import Pipeline
 
 from skpose._utils._sklearn import Interval, StrOptions, validate_params
 from skpose.features import ContourletFeatures
-from skpose.pipelines._paper_pipeline import PaperPipeline, configured
+from skpose.pipelines._steps import NEIGHBOR_SEARCH, configured
 
 # Stands for no shrinkage in the one solver that takes any.
 _NO_SHRINKAGE = 1e-9
@@ -94,14 +94,14 @@ def make_contourlet_pipeline(
         "eigen", shrinkage or _NO_SHRINKAGE, n_components=n_components
     )
     by_neighbors = classifier == "knn"
-    return PaperPipeline(
+    return Pipeline(
         [
             ("features", configured(features, image_shape=image_shape, n_jobs=n_jobs)),
             ("pca", PCA(variance)),
             ("lda", lda),
             (
                 "classify",
-                KNeighborsClassifier(n_neighbors)
+                KNeighborsClassifier(n_neighbors, algorithm=NEIGHBOR_SEARCH)
                 if by_neighbors
                 else NearestCentroid(),
             ),

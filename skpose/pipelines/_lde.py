@@ -9,7 +9,7 @@ from sklearn.pipeline import Pipeline
 
 from skpose.embedding import AdaptiveLDE
 from skpose.features import GradientFeatures
-from skpose.pipelines._paper_pipeline import PaperPipeline, configured
+from skpose.pipelines._steps import NEIGHBOR_SEARCH, configured
 
 # The default dimension of the embedding. Chosen on Pointing'04 and QMUL together.
 _LDE_COMPONENTS = 25
@@ -50,9 +50,9 @@ def make_lde_pipeline(
     Returns
     -------
     pipeline : Pipeline
-        With the steps ``features``, ``pca``, ``embed`` and ``nearest``. ``embed`` may
-        be replaced by a step that needs classes, such as LDA or NCA. ``score`` is R²,
-        but the accuracy for a 1-D ``y`` of integers, such as class numbers.
+        With the steps ``features``, ``pca``, ``embed`` and ``nearest``. To replace
+        ``embed`` by a step that needs classes, such as LDA or NCA, wrap that in
+        :class:`~skpose.embedding.PosesAsClasses`. ``score`` is R².
 
     References
     ----------
@@ -74,11 +74,11 @@ def make_lde_pipeline(
     embed = AdaptiveLDE(
         n_components, regularization=regularization, max_components=_LDE_COMPONENTS
     )
-    return PaperPipeline(
+    return Pipeline(
         [
             ("features", configured(features, image_shape=image_shape, n_jobs=n_jobs)),
             ("pca", PCA(variance)),
             ("embed", embed),
-            ("nearest", KNeighborsRegressor(1, algorithm="brute")),
+            ("nearest", KNeighborsRegressor(1, algorithm=NEIGHBOR_SEARCH)),
         ]
     )

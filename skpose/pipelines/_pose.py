@@ -7,16 +7,19 @@ from sklearn import config_context
 from sklearn.pipeline import FeatureUnion, Pipeline
 
 from skpose._utils._sklearn import validate_params
-from skpose.augment import AugmentedRegressor, CropRefiner
+from skpose.augment import CropRefiner
 from skpose.features import HOGFeatures, NetworkFeatures
 from skpose.head import HeadCropper
 from skpose.label_distribution import LabelDistributionRegressor
+from skpose.pipelines._regressor import PoseRegressor
 
 # The network's degrees are there to give the first guess. This keeps their variance
 # well below that of the HOG features, so that those shape the kernel.
 _NETWORK_WEIGHT = 0.01
-# More of either hardly lowers the error on Pointing'04, and they cost time.
-_MAX_COPIES, _N_COMPONENTS = 1400, 450
+# Chosen on Pointing'04 and QMUL together.
+_MAX_COPIES = 1400
+_HOG: dict[str, Any] = {"size": (40, 40), "contexts": (0.85, 0.6, 0.42)}
+_KERNEL: dict[str, Any] = {"label_width": 0.22, "gamma": 2.0, "n_components": 700}
 
 
 @validate_params({"locate": ["boolean"]}, prefer_skip_nested_validation=True)
@@ -24,6 +27,8 @@ def make_pose_pipeline(
     *,
     locate: bool = False,
     detector: Any = None,
+    columns: Sequence[str] | None = None,
+    period: float | str = "auto",
     image_shape: Sequence[int] | None = None,
     random_state: Any = 0,
     n_jobs: int | None = None,
@@ -43,6 +48,9 @@ def make_pose_pipeline(
     detector : object, default=None
         What finds the faces, with ``locate=True``. See
         :class:`~skpose.head.HeadCropper`.
+    columns, period
+        What the columns of ``y`` are, and a whole turn in their unit, as in
+        :class:`PoseRegressor`.
     image_shape : tuple of int, default=None
         Shape of one image, needed only when ``X`` holds flattened rows.
     random_state : int or RandomState instance, default=0
@@ -55,9 +63,9 @@ def make_pose_pipeline(
     Returns
     -------
     pipeline : Pipeline
-        With the step ``pose``, after ``locate`` if that is asked for. ``pose`` is an
-        :class:`~skpose.augment.AugmentedRegressor` around a pipeline with the steps
-        ``refine``, ``features`` (a union of ``hog`` and ``network``) and ``regress``.
+        With the one step ``pose``. That is a :class:`PoseRegressor` around a pipeline
+        with the steps ``refine``, ``features`` (a union of ``hog`` and ``network``) and
+        ``regress``.
 
     See Also
     --------
@@ -89,34 +97,28 @@ def make_pose_pipeline(
     if detector is not None and not locate:
         raise ValueError("A detector searches whole frames. Pass locate=True as well.")
     work: dict[str, Any] = {"n_jobs": n_jobs, "verbose": verbose}
-    refine = CropRefiner(random_state=random_state, **work)
+    refine = CropRefiner(dtype="uint8", random_state=random_state, **work)
     features = FeatureUnion(
         [
-            ("hog", HOGFeatures(**work)),
+            ("hog", HOGFeatures(**_HOG, **work)),
             ("network", NetworkFeatures(output="pose", **work)),
         ],
         transformer_weights={"network": _NETWORK_WEIGHT},
     ).set_output(transform="default")
-    regress = LabelDistributionRegressor(n_components=_N_COMPONENTS)
-    pose = AugmentedRegressor(
+    regress = LabelDistributionRegressor(period=period, **_KERNEL)
+    cropper = HeadCropper(
+        detector=detector, size=(96, 96), scale=1.2, around="face", **work
+    )
+    pose = PoseRegressor(
         Pipeline([("refine", refine), ("features", features), ("regress", regress)]),
+        cropper=cropper if locate else None,
+        columns=columns,
+        period=period,
         max_copies=_MAX_COPIES,
         random_state=random_state,
         image_shape=image_shape,
         **work,
     )
     with config_context(enable_metadata_routing=True):
-        regress.set_fit_request(sample_weight=True)
         pose.set_score_request(sample_weight=True)
-    if not locate:
-        return Pipeline([("pose", pose)])
-    cropper = HeadCropper(
-        detector=detector,
-        size=(96, 96),
-        scale=1.2,
-        around="face",
-        image_shape=image_shape,
-        **work,
-    ).set_output(transform="default")
-    pose.set_params(on_blank="nan", image_shape=cropper.size)
-    return Pipeline([("locate", cropper), ("pose", pose)])
+    return Pipeline([("pose", pose)])

@@ -6,33 +6,30 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
-from scipy.special import logit
 from sklearn.utils import Bunch
 
 from skpose._finding import (
     check_detector,
-    detect_boxes,
     face_table,
-    is_own_detector,
+    find_faces,
     landmarks_of,
+    read_found,
 )
 from skpose._intake import check_images, clip_frames
-from skpose._labels import ANGLE_NAMES
+from skpose._labels import ANGLE_NAMES, check_columns
 from skpose._networks import (
-    WIDEST_BOUNDS,
     Face,
-    KeepsNetworks,
     angles_and_bounds,
     is_inside,
     overlaps,
     shipped_networks,
 )
-from skpose._utils._sklearn import HasMethods, Interval, validate_params
+from skpose._utils._sklearn import HasMethods, Interval, check_params, validate_params
 from skpose._utils._typing import Array
 from skpose._windows import Lens, Window
 from skpose.camera import Camera
 from skpose.head import FaceDetector, HeadPoseEstimator
-from skpose.head._own_model import OwnModel
+from skpose.head._face_model import face_model
 from skpose.video._tracks import Track, match, thumbnail_of
 
 # A new face is sure this much above the least logit. A video gives a sleeve or a print
@@ -60,9 +57,9 @@ class PoseTracker:
     ----------
     model : fitted estimator, default=None
         Gives the angles from a crop of each face, such as a model from
-        :func:`~skpose.pipelines.make_pose_pipeline`. Its columns are taken as yaw,
-        pitch and roll, by name if it was fitted on a DataFrame, and those it lacks are
-        NaN. None gives the angles of
+        :func:`~skpose.pipelines.make_pose_pipeline`. The angles that it lacks are NaN.
+        Unless it is a :class:`~skpose.pipelines.PoseRegressor`, as that is, it needs
+        ``crop_scale`` and ``columns``. None gives the angles of
         :class:`~skpose.head.HeadPoseEstimator`.
     detector : object, default=None
         What searches a frame: any object with a ``detect`` like that of
@@ -83,8 +80,10 @@ class PoseTracker:
         Frames a second, used only where ``update`` is given no time.
     crop_scale : float, default=None
         The side of the crops for ``model``, in heights of the face's box. None frames
-        each face as the pose pipeline's training crops were framed; other models get
-        1.4.
+        each face as its training images were framed.
+    columns : sequence of str, default=None
+        What each column of ``model`` is: "yaw", "pitch", "roll", or any other word for
+        one to leave out. None takes the names that it has recorded.
 
     References
     ----------
@@ -110,6 +109,7 @@ class PoseTracker:
             "max_gap": [Interval(Real, 0, None, closed="left")],
             "frame_rate": [Interval(Real, 0, None, closed="neither")],
             "crop_scale": [Interval(Real, 0, None, closed="neither"), None],
+            "columns": ["array-like", None],
         },
         prefer_skip_nested_validation=False,
     )
@@ -124,23 +124,25 @@ class PoseTracker:
         max_gap: float = 2.0,
         frame_rate: float = 30.0,
         crop_scale: float | None = None,
+        columns: Sequence[str] | None = None,
     ) -> None:
-        self._networks = (
-            model._networks if isinstance(model, KeepsNetworks) else shipped_networks()
-        )
+        self._networks, self._model = shipped_networks(), None
         if isinstance(model, HeadPoseEstimator):
-            detector = model.detector if detector is None else detector
-            model, camera = None, model.camera if camera is None else camera
-        self._model = None if model is None else OwnModel(model, crop_scale)
-        if self._model is not None:
+            self._networks, camera = model._networks, camera or model.camera
+            detector = model._detector() if detector is None else detector
+        elif model is not None:
+            self._model = face_model(model, crop_scale, columns, needs_columns=True)
             self._networks = self._model.networks
             detector = self._model.detector if detector is None else detector
+        self._n_columns = None if columns is None else len(columns)
         self._detector = check_detector(detector, self._networks)
         self.camera = camera
         if camera is not None:  # networks that give no positions say so at once
             self._networks.positions([])
-        threshold = self._detector.threshold if is_own_detector(self._detector) else 0.5
-        self._min_logit = float(logit(threshold))
+        self._min_logit = 0.0
+        if isinstance(self._detector, FaceDetector):
+            check_params(self._detector)
+            self._min_logit = self._detector._min_logit
         self.smooth, self.search_interval = smooth, search_interval
         self.max_gap, self.frame_rate = max_gap, frame_rate
         self.reset()
@@ -149,7 +151,6 @@ class PoseTracker:
         """Forget every face and the time, to start on another video."""
         self._tracks: list[Track] = []
         self._doubtful: list[tuple[Window, float]] = []
-        self._answers: dict[int, Array] = {}
         self._n_tracks = 0
         self._time = self._search_time = -math.inf
 
@@ -181,15 +182,15 @@ class PoseTracker:
         self._advance(image, time, is_photo)
         seen = [track for track in self._tracks if track.is_seen]
         seen.sort(key=lambda track: -track.face.window.side)
-        table, faces = face_table([[track.face for track in seen]])
+        faces = [track.face for track in seen]
+        table = face_table(faces, [0] * len(faces))
         if self._model is not None:
-            answers = self._smooth_answers(seen, self._ask_model(image, faces))
+            answers = self._ask_model(image, seen)
             table.angles, table.bounds = answers[..., 0], answers[..., 1:]
         else:
             if self.smooth:
                 faces = [track.smoothed_face() for track in seen]
             table.angles, table.bounds = angles_and_bounds(self._networks, faces)
-            table.bounds[list(map(self._is_unseen, faces))] = WIDEST_BOUNDS
         table.landmarks = landmarks_of(faces)
         if self.camera is not None:
             table.positions = self._networks.positions([track.face for track in seen])
@@ -255,44 +256,44 @@ class PoseTracker:
                 and track.could_turn_to(face, time)
             ):
                 readings.append(face)
-        return _distinct(sorted(readings, key=lambda face: -face.logit), [])
+        return _distinct(sorted(readings, key=lambda face: -face.logit))
 
-    def _search(self, image: Array, known: list[Face]) -> list[Face]:
-        """Return the faces of the whole frame that are not known yet."""
-        if is_own_detector(self._detector):
-            windows = [face.window for face in known]
-            return list(self._detector._search(image, windows, self._lens))
-        (boxes,), _ = detect_boxes(self._detector, [image])
-        read = self._networks.reader.read_box
-        faces = []
-        for box in boxes.tolist():
-            face = read(image, box, self._lens)
-            if self._is_unseen(face):  # the detector knows better where it is
-                window = Face.from_box(box).window
-                face = face._replace(
-                    window=window, view=self._lens and self._lens.view(window)
-                )
-            faces.append(face)
-        return _distinct(faces, known)
-
-    def _is_unseen(self, face: Face) -> bool:
-        """Tell a face that only another detector sees."""
-        return face.logit <= self._min_logit
+    def _search(self, image: Array, known: list[Face]) -> list[tuple[Face, bool]]:
+        """Return each face that is not known yet, and whether its score is skpose's."""
+        table, found = find_faces(self._detector, [image])
+        places, faces = [face.window for face in known], []
+        for told, box in zip(found, table.boxes.tolist(), strict=True):
+            if told.is_read and overlaps(told.window, places):
+                continue
+            face = read_found(self._networks, image, told, box, self._lens)
+            if not told.is_read and face.logit <= self._min_logit:
+                # The detector knows better where it is.
+                view = self._lens and self._lens.view(told.window)
+                face = face._replace(window=told.window, view=view, is_unseen=True)
+            if not overlaps(face.window, places):
+                faces.append((face, told.is_read))
+                places.append(face.window)
+        return faces
 
     def _newcomers(
         self, image: Array, known: list[Face], time: float, is_photo: bool
     ) -> tuple[list[Face], list[Face]]:
         """Search. Return doubtful faces in a track's place, and confirmed ones."""
-        faces, self._search_time = self._search(image, known), time
-        if is_photo or not is_own_detector(self._detector):
-            return [], faces
-        before, self._doubtful, returning, confirmed = self._doubtful, [], [], []
+        if self._search_time < time:  # a second search of a frame is no new evidence
+            self._earlier_doubtful = self._doubtful
+        self._search_time, self._doubtful = time, []
+        returning, confirmed = [], []
         places = [track.expected(time) for track in self._tracks]
-        for face in faces:
+        for face, is_scored in self._search(image, known):
             margin = face.logit - self._min_logit
-            earlier = (own for window, own in before if overlaps(face.window, [window]))
+            earlier = (
+                own
+                for window, own in self._earlier_doubtful
+                if overlaps(face.window, [window])
+            )
             evidence = max(earlier, default=0) + margin - _DOUBT_MARGIN
-            if margin > _SURE_MARGIN or evidence > _CONFIRMED:
+            is_sure = margin > _SURE_MARGIN or evidence > _CONFIRMED
+            if is_sure or is_photo or not is_scored:
                 confirmed.append(face)
                 continue
             if overlaps(face.window, places):
@@ -343,43 +344,33 @@ class PoseTracker:
             track.is_seen = False
         return is_settled
 
-    def _ask_model(self, image: Array, faces: list[Face]) -> Array:
+    def _ask_model(self, image: Array, seen: list[Track]) -> Array:
         """Return each angle with its low and high bound; NaN for what is not given."""
-        answers = np.full((len(faces), 3, 3), np.nan)
-        if faces and self._model is not None:
-            boxed = [Face.from_box(f.box) if self._is_unseen(f) else f for f in faces]
-            crops = [self._model.crop(image, [face])[0] for face in boxed]
-            columns = np.dstack(self._model.predict(crops))
-            if columns.shape[1] > 3:
-                raise ValueError(
-                    f"The model predicts {columns.shape[1]} columns. Train it on yaw, "
-                    "pitch and roll, or on the first of them."
-                )
-            names = self._model.names or ANGLE_NAMES[: columns.shape[1]]
-            answers[:, [ANGLE_NAMES.index(name) for name in names]] = columns
-        return answers
-
-    def _smooth_answers(self, seen: list[Track], answers: Array) -> Array:
-        """Smooth a model's answers as much as the head's rotation, in any unit."""
-        for track, answer in zip(seen, answers, strict=True):
-            if self.smooth and (before := self._answers.get(track.number)) is not None:
-                # No head jumps half a turn: those labels wrap round, as from 359 to 0.
-                change = answer - before
-                answer -= (1 - track.filter_gain) * np.where(
-                    abs(change) < 180, change, 0
-                )
-        numbers = (track.number for track in seen)
-        self._answers = dict(zip(numbers, answers.copy(), strict=True))
+        answers, model = np.full((len(seen), 3, 3), np.nan), self._model
+        if not (seen and model):
+            return answers
+        faces = (
+            Face.from_box(t.face.box) if t.face.is_unseen else t.face for t in seen
+        )
+        columns = model.answer([model.crop(image, face) for face in faces])
+        if self._n_columns:
+            check_columns(model.columns, columns.shape[1])
+        if self.smooth:
+            for track, answer in zip(seen, columns, strict=True):
+                track.smooth_answer(answer, model.circles)
+        for name, column in zip(model.columns, columns.swapaxes(0, 1), strict=False):
+            if name in ANGLE_NAMES:
+                answers[:, ANGLE_NAMES.index(name)] = column
         return answers
 
 
-def _distinct(faces: list[Face], known: list[Face]) -> list[Face]:
-    """Leave out each face that repeats a known or an earlier one."""
-    kept = list(known)
+def _distinct(faces: list[Face]) -> list[Face]:
+    """Leave out each face that repeats an earlier one."""
+    kept: list[Face] = []
     for face in faces:
         if not overlaps(face.window, [other.window for other in kept]):
             kept.append(face)
-    return kept[len(known) :]
+    return kept
 
 
 def _check_frame(frame: Any) -> Array:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
+from skpose._labels import Circles, wrapped
 from skpose._networks import Face, is_inside
 from skpose._utils._typing import Array
 from skpose._windows import Window, cut, standardize
@@ -51,7 +52,8 @@ class Track:
         self.filter = OneEuroFilter(face.rotation)
         self.position_filter = PositionFilter()
         # The last reading's weight in the smoothed pose.
-        self.filter_gain = 1.0
+        self._filter_gain = 1.0
+        self._answer: Array | None = None
         self._window, self._velocity = face.window, 0j
         self._thumbnail, self._thumbnail_time = thumbnail_of(image, face), time
         self._watch = CutWatch(image, face.window, time)
@@ -60,6 +62,19 @@ class Track:
         """Return the last reading, with the smoothed rotation."""
         view, rotation = self.face.view, self.filter.value
         return self.face._replace(matrix=view.turn.T @ rotation if view else rotation)
+
+    def smooth_answer(self, answer: Array, circles: Circles | None) -> None:
+        """Smooth a model's angles and bounds, in place, as much as the rotation."""
+        if self._answer is not None:
+            change = answer - self._answer
+            if circles is None:  # in any unit, a wrap is a jump of more than pi
+                change[~(np.abs(change) < math.pi)] = 0
+            else:
+                change = np.nan_to_num(wrapped(change, circles.turns[:, None]))
+            answer -= (1 - self._filter_gain) * change
+            if circles is not None:
+                answer += (circles.wrap(answer[:, 0]) - answer[:, 0])[:, None]
+        self._answer = answer.copy()
 
     def could_turn_to(self, face: Face, time: float) -> bool:
         """Tell whether a head can have turned as far as a reading says."""
@@ -139,7 +154,7 @@ class Track:
             share = weight(cutoff, time - self._thumbnail_time)
             mean = self._thumbnail + share * (thumbnail - self._thumbnail)
             self._thumbnail, self._thumbnail_time = standardize(mean[None])[0], time
-        self.filter_gain = self.filter.update(face.rotation, elapsed)
+        self._filter_gain = self.filter.update(face.rotation, elapsed)
         self.face, self.time, self.is_seen = face, time, True
 
 

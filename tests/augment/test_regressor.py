@@ -32,6 +32,10 @@ class Recorder(RegressorMixin, BaseEstimator):
         return np.zeros(len(X))
 
 
+class GroupRecorder(Recorder):
+    __metadata_request__fit = {"groups": True}  # noqa: RUF012
+
+
 def test_copies_keep_their_label_and_group():
     X, y = HEADS.images[:10], np.arange(10.0)
     model = AugmentedRegressor(Recorder(), n_copies=3, max_copies=25, mirror=False)
@@ -54,42 +58,25 @@ def test_rows_stay_rows():
     )
 
 
-@pytest.mark.parametrize(
-    ("relabel", "signs", "offsets"),
-    [
-        (lambda y: y, [-1, 1], [0, 0]),
-        (lambda y: y + 90, [-1, 1], [180, 0]),
-        (lambda y: y - np.array([20, 0]), [-1, 1], [-40, 0]),
-        (lambda y: y[:, ::-1], [1, -1], [0, 0]),
-        (lambda y: y[:, 1], [1], [0]),
-    ],
-)
-def test_the_mirror_rule_is_read_from_the_data(relabel, signs, offsets):
-    rule = AugmentedRegressor().fit(HEADS.images, relabel(HEADS.angles)).mirror_rule_
-    assert_array_equal(rule[0], signs)
-    assert_allclose(rule[1], offsets, atol=2)
-
-
-def test_nothing_is_mirrored_if_no_rule_holds():
-    one_sided = HEADS.angles[:, 0] > 20
-    assert (
-        AugmentedRegressor().fit(HEADS.images, HEADS.angles.sum(axis=1)).mirror_rule_
-        is None
-    )
-    model = AugmentedRegressor().fit(HEADS.images[one_sided], HEADS.angles[one_sided])
+def test_nothing_is_mirrored_unless_that_is_asked_for():
+    model = AugmentedRegressor(Recorder(), shift=0, scale=0)
+    images, labels, _ = model.fit(HEADS.images[[5, 5]], [7, 7]).estimator_.seen_
     assert model.mirror_rule_ is None
+    assert_array_equal(images[2], HEADS.images[5])
+    assert_array_equal(labels, [7] * 4)
 
 
-@pytest.mark.parametrize("offset", [0, 4])
-def test_mirrored_labels_stay_on_the_grid(offset):
-    heads = make_heads(3, size=(32, 32), random_state=0)
-    model = AugmentedRegressor().fit(heads.images, heads.angles + np.array([offset, 0]))
-    assert_array_equal(model.mirror_rule_[1], [2 * offset, 0])
+def test_mirrored_labels_stay_in_the_range_of_labels_that_wrap():
+    y = np.array([350.0, 20, 30, 320])
+    model = AugmentedRegressor(Recorder(), mirror=True).fit(HEADS.images[:4], y)
+    assert sorted(model.estimator_.seen_[1][4:]) == [10, 40, 330, 340]
 
 
 @pytest.mark.parametrize("search", [False, True])
 def test_groups_reach_nested_steps(search):
-    last = GridSearchCV(Ridge(), {}, cv=LeaveOneGroupOut()) if search else Recorder()
+    last = (
+        GridSearchCV(Ridge(), {}, cv=LeaveOneGroupOut()) if search else GroupRecorder()
+    )
     inner = make_pipeline(
         PixelFeatures(size=(8, 8)), make_pipeline("passthrough", last)
     )
@@ -100,34 +87,17 @@ def test_groups_reach_nested_steps(search):
 
 def test_without_groups_copies_share_a_fold_with_their_originals():
     labels = np.arange(60.0)
-    model = AugmentedRegressor(Recorder(), mirror=False).fit(HEADS.images[::7], labels)
+    model = AugmentedRegressor(GroupRecorder()).fit(HEADS.images[::7], labels)
     images, labels, groups = model.estimator_.seen_
     assert images.shape == (120, 32, 32)
     assert_array_equal(groups, groups[labels.astype(int)])
 
 
-@pytest.mark.parametrize("estimator", [None, Ridge(1e6)])
-def test_fitted_on_rows_it_takes_images_of_another_size(estimator):
+def test_fitted_on_rows_it_takes_images_of_another_size():
     rows = HEADS.images.reshape(len(HEADS.images), -1)
-    model = AugmentedRegressor(estimator, image_shape=(32, 32)).fit(rows, HEADS.angles)
+    model = AugmentedRegressor(image_shape=(32, 32)).fit(rows, HEADS.angles)
     wider = model.predict(HEADS.images.repeat(2, axis=2))
     assert_allclose(wider, model.predict(rows), atol=0.01)
-
-
-@pytest.mark.parametrize("trouble", ["noise", "uneven", "video", "wrap"])
-def test_the_own_convention_is_found_in_untidy_labels(trouble):
-    heads, rng = make_heads(6, poses=70, random_state=0), np.random.default_rng(0)
-    rows, y = np.arange(420), heads.angles
-    if trouble == "noise":
-        y = y + rng.normal(0, 12, y.shape)
-    elif trouble == "uneven":
-        rows = rows[y[:, 0] > -25]
-    elif trouble == "video":
-        rows = np.r_[rows[::4], np.resize(np.abs(y).sum(axis=1).argsort()[:6], 900)]
-    else:
-        y = y % 360
-    model = AugmentedRegressor(Recorder()).fit(heads.images[rows], y[rows])
-    assert_array_equal(model.mirror_rule_, [[-1, 1], [0, 0]])
 
 
 @pytest.mark.parametrize(
@@ -162,10 +132,16 @@ def test_rolled_copies_have_the_labels_of_their_pictures():
     assert rotation_errors(labels, HeadPoseEstimator().predict(images)).mean() < 7
 
 
-@pytest.mark.parametrize("relabel", [np.radians, lambda y: y + 90, np.fliplr])
-def test_roll_refuses_another_convention(relabel):
+def test_roll_refuses_radians():
     with pytest.raises(ValueError, match="leave roll at 0"):
-        AugmentedRegressor(roll=10).fit(HEADS.images, relabel(HEADS.angles))
+        AugmentedRegressor(roll=10).fit(HEADS.images, np.radians(HEADS.angles))
+
+
+@pytest.mark.parametrize("option", [{"roll": 10}, {"mirror": True}])
+def test_labels_are_changed_only_if_their_meaning_is_known(option):
+    y = pd.DataFrame(HEADS.angles, columns=["tilt", "pan"])
+    with pytest.raises(ValueError, match="must be named yaw"):
+        AugmentedRegressor(**option).fit(HEADS.images, y)
 
 
 class Flatten(BaseEstimator):
@@ -180,6 +156,8 @@ class Flatten(BaseEstimator):
 
 
 class WeightRecorder(Recorder):
+    __metadata_request__fit = {"sample_weight": True}  # noqa: RUF012
+
     def fit(self, X, y, sample_weight=None):
         self.seen_ = y, sample_weight
         return self
@@ -231,28 +209,6 @@ def test_weights_that_no_step_takes_are_an_error():
         )
 
 
-@pytest.mark.parametrize("level", [0, 255, (0, 0, 255)])
-def test_blank_images_are_left_out_and_counted(level):
-    X, y = np.stack([HEADS.images[:10]] * 3, axis=3), np.arange(10.0)
-    X[[2, 7]] = level
-    model = AugmentedRegressor(Recorder(), on_blank="nan")
-    with pytest.warns(UserWarning, match="2 of 10 images .* row 2"):
-        model.fit(X, y, groups=y)
-    _, labels, groups = model.estimator_.seen_
-    assert set(labels) == set(y) - {2, 7}
-    assert_array_equal(groups, labels)
-    assert_array_equal(np.flatnonzero(np.isnan(model.predict(X))), [2, 7])
-
-
-def test_any_regressor_learns_labels_that_wrap():
-    model = AugmentedRegressor(make_pipeline(PixelFeatures(), Ridge(100)))
-    plain, wrapped = (
-        model.fit(HEADS.images[70:], y[70:]).predict(HEADS.images[:70])
-        for y in (HEADS.angles, HEADS.angles % 360)
-    )
-    assert_allclose(wrapped, plain % 360, atol=0.01)
-
-
 @pytest.mark.parametrize("rows", [False, True])
 def test_a_first_step_that_is_not_skposes_gets_the_form_of_x(rows):
     X = HEADS.images.reshape(420, -1) if rows else HEADS.images
@@ -260,23 +216,6 @@ def test_a_first_step_that_is_not_skposes_gets_the_form_of_x(rows):
     inner = make_pipeline(first, PixelFeatures(image_shape=(32, 32)), Ridge(100))
     model = AugmentedRegressor(inner, image_shape=(32, 32)).fit(X, HEADS.angles)
     assert model.score(X, HEADS.angles) > 0.8
-
-
-def test_mirror_true_refuses_another_zero():
-    with pytest.raises(ValueError, match=r"\[180, 0\]"):
-        AugmentedRegressor(mirror=True).fit(
-            HEADS.images, HEADS.angles + np.array([90, 0])
-        )
-
-
-def test_a_blank_image_costs_the_same_in_radians():
-    X = np.concatenate([0 * HEADS.images[:1], HEADS.images[1:70]])
-    model = AugmentedRegressor(on_blank="nan", mirror=False)
-    degrees, radians = (
-        model.fit(HEADS.images[70:], y[70:]).score(X, y[:70])
-        for y in (HEADS.angles, np.radians(HEADS.angles))
-    )
-    assert radians == pytest.approx(degrees, abs=1e-3)
 
 
 @pytest.mark.cascade

@@ -6,8 +6,10 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.model_selection import GridSearchCV
 
-from skpose import FaceDetector, HeadPoseEstimator
+from skpose import EllipsoidYawEstimator, FaceDetector, HeadCropper, HeadPoseEstimator
+from skpose.datasets import make_heads
 from skpose.metrics import make_angle_scorer
+from skpose.video import PoseTracker
 from tests.head.test_estimator import BLANK, FACE, HEADS, PHOTO, group, predict
 from tests.scenes import compose
 
@@ -15,9 +17,9 @@ from tests.scenes import compose
 def test_predict_does_not_search_the_fine_levels_after_a_large_face(monkeypatch):
     from skpose._networks import _search
 
-    steps, propose = [], _search.propose
+    steps, propose = [], _search.propose_in_level
     monkeypatch.setattr(
-        _search, "propose", lambda *a: steps.append(a[1].shape) or propose(*a)
+        _search, "propose_in_level", lambda *a: steps.append(a[1].shape) or propose(*a)
     )
     predict(PHOTO)
     n_for_largest = len(steps)
@@ -99,6 +101,62 @@ def test_a_subclass_is_asked_through_its_own_detect():
             return super().detect([BLANK])
 
     assert np.isnan(HeadPoseEstimator(detector=Blind()).predict([PHOTO])).all()
+
+
+class Plain(FaceDetector):
+    def detect(self, X):
+        return super().detect(X)
+
+
+class Wrapper:
+    def detect(self, X):
+        return dict(FaceDetector().detect(X))
+
+
+@pytest.mark.parametrize("detector", [Plain(), Wrapper()])
+@pytest.mark.parametrize(
+    "owner",
+    [
+        HeadPoseEstimator,
+        HeadCropper,
+        pytest.param(EllipsoidYawEstimator, marks=pytest.mark.cascade),
+    ],
+)
+def test_a_detector_that_only_passes_the_table_on_changes_nothing(owner, detector):
+    frames = make_heads(
+        1, poses=[(0, 0), (30, 10), (80, 0)], crop=False, random_state=0
+    ).images
+    assert_array_equal(
+        owner(detector=detector).transform(frames), owner().transform(frames)
+    )
+
+
+def test_the_tracker_follows_such_a_detector_alike():
+    plain, wrapped = PoseTracker(), PoseTracker(detector=Wrapper())
+    for frame in (PHOTO, PHOTO, BLANK, PHOTO):
+        assert_array_equal(wrapped.update(frame).angles, plain.update(frame).angles)
+
+
+@pytest.mark.cascade
+def test_any_detector_may_give_poses():
+    def yaw(**poses):
+        detector = Fixed(image_index=[0], boxes=[FACE], scores=[1], **poses)
+        return EllipsoidYawEstimator(detector=detector).predict([PHOTO])
+
+    assert np.isnan(yaw(angles=[[80, 0]]))
+    assert np.isfinite(yaw())
+    assert yaw(angles=[[np.nan] * 3]) == yaw()
+
+
+def test_the_table_has_the_angles_and_stops_at_max_faces():
+    faces = FaceDetector().detect([group()])
+    assert_array_equal(
+        faces.angles, HeadPoseEstimator().predict_faces([group()]).angles
+    )
+    assert len(faces.boxes) > 1
+    assert_array_equal(
+        FaceDetector().detect([group()], max_faces=1).boxes, faces.boxes[:1]
+    )
 
 
 def test_a_search_over_the_detector():

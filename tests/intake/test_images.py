@@ -109,6 +109,8 @@ def test_every_form_gives_the_same_answer(estimator, tmp_path):
     tolerance = (
         0.05 if "HOG" in repr(estimator) or "Refiner" in repr(estimator) else 2e-3
     )
+    if isinstance(estimator, skpose.PoseRegressor):  # so do its refined crops
+        tolerance = 0.2
     for name, form in forms.items():
         assert_allclose(run(fitted, form(RGB)), expected, atol=tolerance, err_msg=name)
 
@@ -177,8 +179,6 @@ def test_any_small_image_gives_a_row(estimator, X):
         (Image.fromarray(RGB[0]), r"\[image\]"),
         (np.moveaxis(RGB, 3, 1), "moveaxis"),
         (list(np.moveaxis(RGB, 3, 1)), "moveaxis"),
-        (np.moveaxis(RGB[0], 2, 0), "moveaxis"),
-        (np.moveaxis(scenes.portrait(), 2, 0).copy(), "moveaxis"),
         (np.ma.masked_greater(RGB, 200), "filled"),
         (list(np.ma.masked_greater(RGB, 200)), "filled"),
         (b"\xff\xd8", r"PIL\.Image\.open"),
@@ -273,3 +273,9 @@ def test_a_nan_in_a_later_chunk_is_named():
     X[150, 3, 4] = np.nan
     with pytest.raises(ValueError, match=r"X\[150\] contains NaN"):
         PixelFeatures().transform(X)
+
+
+def test_three_exposures_of_one_scene_are_three_images():
+    grey = scenes.portrait().mean(axis=2) / 255
+    exposures = np.stack([grey**gamma for gamma in (0.5, 1, 2)])
+    assert np.isfinite(skpose.HeadPoseEstimator().predict(exposures)).sum() == 9

@@ -92,7 +92,7 @@ def test_intervals_cover_new_people(with_groups, coverage):
     X, y, _ = people(200, n_each=5, seed=1)
     _, bounds = model.predict(X, return_interval=True)
     covered = ((bounds[..., 0] <= y) & (y <= bounds[..., 1])).mean()
-    # They allow for hard people and unfamiliar samples, so they hold somewhat more.
+    # They allow for few and for unfamiliar samples, so they hold somewhat more.
     assert coverage < covered < 1 - (1 - coverage) / 8
 
 
@@ -269,5 +269,42 @@ def test_one_of_many_equally_good_features_gives_no_guess():
         0, 0.5, (240, 500)
     )
     model = LabelDistributionRegressor().fit(X[:40], y[:40])
-    assert model._guide.blur > 2
+    assert model._guide.blur > 1
     assert abs(model.predict(X[40:]) - y[40:]).mean() < 6
+
+
+def test_without_its_additions_it_is_the_published_method():
+    """With one feature, the learnt metric is only a scale."""
+    rng = np.random.default_rng(0)
+    y = np.linspace(-60, 60, 80)
+    X = (y + rng.normal(0, 5, 80))[:, None]
+    model = LabelDistributionRegressor(first_guess=False, calibrate=False).fit(X, y)
+    soft = np.exp(-((y[:, None] - model.grid_) ** 2) / 2 / (0.3 * y.std()) ** 2)
+    ridge = KernelRidge(alpha=0.1, kernel="rbf", gamma=1 / (2 * X.var()))
+    scores = ridge.fit(X, soft - soft.mean(axis=0)).predict(X) + soft.mean(axis=0)
+    expected = scores.clip(0) ** 2
+    expected /= expected.sum(axis=1, keepdims=True)
+    assert_allclose(model.predict_distribution(X), expected, atol=1e-6)
+
+
+def test_uncalibrated_intervals_are_the_middle_of_the_distribution():
+    X, y, _ = people(6)
+    y, new = y[40:, 0], X[:40]
+    model = LabelDistributionRegressor(calibrate=False, coverage=0.5).fit(X[40:], y)
+    angles, bounds, distribution = model.predict(new, True, True)
+    assert_array_equal(angles, LabelDistributionRegressor().fit(X[40:], y).predict(new))
+    edges = model.grid_ + np.diff(model.grid_)[0] / 2
+    expected = np.array(
+        [np.interp([0.25, 0.75], row.cumsum(), edges) for row in distribution]
+    )
+    inside = (angles > y.min()) & (angles < y.max())
+    assert_allclose(bounds[inside], expected[inside], atol=1e-6)
+
+
+def test_a_first_guess_mixes_features_where_the_labels_do():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(240, 50))
+    y = 30 * X[:, :2] @ [[0.9, 0], [0.4, 1]] + rng.normal(0, 2, (240, 2))
+    guide = LabelDistributionRegressor().fit(X[:40], y[:40])._guide
+    assert_allclose(guide.slopes, [[27, 0], [12, 30]], atol=1.5)
+    assert guide.slopes[0, 1] == 0

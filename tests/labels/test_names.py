@@ -6,7 +6,12 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.model_selection import cross_validate
 
-from skpose import AugmentedRegressor, HeadPoseEstimator, make_lde_pipeline
+from skpose import (
+    AugmentedRegressor,
+    HeadPoseEstimator,
+    PoseRegressor,
+    make_lde_pipeline,
+)
 from skpose.angles import to_rotation
 from skpose.datasets import make_heads
 from skpose.head import crop_boxes
@@ -31,9 +36,7 @@ def test_metrics_match_columns_by_name():
         mean_angle_error(TABLE[["Yaw"]], predicted[["roll"]])
 
 
-@pytest.mark.parametrize(
-    "make", [AugmentedRegressor, make_lde_pipeline, HeadPoseEstimator]
-)
+@pytest.mark.parametrize("make", [AugmentedRegressor, PoseRegressor, HeadPoseEstimator])
 def test_scores_do_not_depend_on_the_order_of_columns(make):
     model = make().fit(CROPS[6:], SHUFFLED[6:])
     for scorer in (
@@ -57,7 +60,8 @@ def test_several_scorers_at_once():
 
 
 def test_the_tracker_puts_a_models_columns_in_their_places():
-    tracker = PoseTracker(make_lde_pipeline().fit(CROPS, TABLE[["PITCH", "Yaw"]]))
+    model = PoseRegressor(make_lde_pipeline()).fit(CROPS, TABLE[["PITCH", "Yaw"]])
+    tracker = PoseTracker(model)
     assert_array_equal(tracker.update(HEADS.images[0]).angles, [[-40, -15, np.nan]])
 
 

@@ -21,7 +21,7 @@ HEADS = make_heads(
 
 
 def ship_other_networks(monkeypatch):
-    for module in (_keeping, skpose.head._own_model, skpose.video._tracker):
+    for module in (_keeping, skpose.head._face_model, skpose.video._tracker):
         monkeypatch.setattr(module, "shipped_networks", first_networks)
     networks_of.cache_clear()
 

@@ -1,4 +1,3 @@
-import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from sklearn.base import clone
@@ -13,13 +12,15 @@ from sklearn.model_selection import (
     cross_val_score,
 )
 from sklearn.neighbors import KNeighborsRegressor, NeighborhoodComponentsAnalysis
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
 
 from skpose import (
     ContourletFeatures,
     PixelFeatures,
+    PosesAsClasses,
     make_contourlet_pipeline,
     make_lde_pipeline,
+    make_pose_pipeline,
 )
 from skpose.datasets import make_heads
 from skpose.metrics import exact_rate, make_angle_scorer, mean_angle_error
@@ -112,20 +113,25 @@ def test_the_contourlet_papers_settings_give_its_figures(pointing, classifier):
 )
 def test_an_embedding_that_needs_classes_fits_on_angles(heads, embed):
     X, y = heads.images, heads.angles + 0.5
-    model = clone(make_lde_pipeline().set_params(embed=embed)).fit(X[65:], y[65:])
+    model = clone(make_lde_pipeline().set_params(embed=PosesAsClasses(embed))).fit(
+        X[65:], y[65:]
+    )
     assert (mean_angle_error(y[:65], model.predict(X[:65])) < 15).all()
     assert len(model[:-1].fit_transform(X, y)) == len(X)
 
 
-def test_class_numbers_are_scored_by_accuracy(heads):
-    X, y = heads.images, heads.target
+@pytest.mark.parametrize("dtype", [int, float])
+def test_the_score_is_r2_whatever_the_labels_dtype(heads, dtype):
+    X, y = heads.images, heads.angles[:, 0].astype(dtype)
     model = make_lde_pipeline().fit(X[65:], y[65:])
-    assert (
-        model.score(X[:65], y[:65]) == np.mean(model.predict(X[:65]) == y[:65]) < 0.95
-    )
-    y = heads.angles
-    predicted = model.fit(X[65:], y[65:]).predict(X[:65])
-    assert model.score(X[:65], y[:65]) == r2_score(y[:65], predicted)
+    assert model.score(X[:65], y[:65]) == r2_score(y[:65], model.predict(X[:65])) < 1
+
+
+@pytest.mark.parametrize(
+    "make", [make_lde_pipeline, make_contourlet_pipeline, make_pose_pipeline]
+)
+def test_a_factory_returns_pipeline_itself(make):
+    assert type(make()) is Pipeline
 
 
 def test_the_factories_arguments_are_the_steps_parameters(heads):
@@ -136,16 +142,3 @@ def test_the_factories_arguments_are_the_steps_parameters(heads):
         m[:-1].fit_transform(X, y) for m in (changed, make_contourlet_pipeline())
     ]
     assert_allclose(*embedded, atol=1e-3)
-
-
-@pytest.mark.parametrize(
-    ("make", "labels", "fix"),
-    [
-        (make_lde_pipeline, ["left", "right"], "KNeighborsClassifier"),
-        (make_contourlet_pipeline, [-22.5, 22.5], r"astype\(str\)"),
-    ],
-)
-def test_labels_of_the_wrong_kind_get_one_line_at_fit(heads, make, labels, fix):
-    with pytest.raises(ValueError, match=fix) as error:
-        make().fit(heads.images[:10], labels * 5)
-    assert len(str(error.value)) < 160

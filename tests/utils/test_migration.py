@@ -12,8 +12,10 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone, is_classifier
 from sklearn.exceptions import InconsistentVersionWarning
+from sklearn.pipeline import Pipeline
 
-from skpose import Camera
+from skpose import Camera, PixelFeatures
+from skpose._utils._migration import FORMAT
 from skpose.head import EllipsoidYawEstimator, predict_faces
 from skpose.metrics import mean_angle_error
 from skpose.video import PoseTracker
@@ -39,9 +41,48 @@ def answer(name, model, saved=SAVED):
 @pytest.mark.parametrize("name", LATEST["models"])
 def test_those_of_the_latest_release_answer_the_same(name):
     _, model, expected = LATEST["models"][name]
-    # On another processor, rounding may move the window of a face or two.
     answers = answer(name, model, LATEST)
-    assert np.isclose(answers, expected, atol=0.05, equal_nan=True).mean() > 0.9
+    # On another processor, rounding may move a face's window by a sixteenth of a pixel.
+    # That changes a crop by a grey level or two, and the cascade's count by one.
+    worst = {"cropper": 2, "ellipsoid": 3, "located": 0.5, "pose": 0.5}.get(name, 0.05)
+    assert_allclose(answers, expected, atol=worst)
+    assert np.nanmedian(np.abs(answers - expected.astype(float))) < 1e-3
+
+
+def test_the_papers_pipelines_become_plain_ones():
+    for saved in (SAVED, LATEST):
+        assert {type(saved["models"][n][1]) for n in ("lde", "contourlet")} == {
+            Pipeline
+        }
+
+
+@pytest.mark.parametrize("name", ["pose", "located", "augmented"])
+def test_their_models_are_tracked_without_being_explained(name):
+    frames, model = LATEST["inputs"]["frames"][:15], LATEST["models"][name][1]
+    faces = predict_faces(model, frames)
+    tracked = [
+        PoseTracker(model).update(frames[row]).angles for row in faces.image_index
+    ]
+    rows = [row for row, own in enumerate(tracked) if len(own)]
+    assert len(rows) > 5
+    assert_allclose(np.vstack(tracked)[:, :2], faces.angles[rows], atol=1e-3)
+    assert mean_angle_error(LATEST["angles"][faces.image_index], faces.angles)[0] < 20
+
+
+def test_a_saved_located_model_still_answers_nan_for_no_face():
+    model, frames = LATEST["models"]["located"][1], LATEST["inputs"]["frames"]
+    for own in (model, clone(model).fit(frames, LATEST["angles"])):
+        assert np.isnan(own.predict([frames[0], 0 * frames[0]])[:, 0]).tolist() == [
+            False,
+            True,
+        ]
+
+
+def test_a_state_says_its_format_and_a_later_one_is_refused():
+    state = PixelFeatures().__getstate__()
+    assert state["_format"] == FORMAT
+    with pytest.raises(ValueError, match="Upgrade skpose"):
+        PixelFeatures().__setstate__({**state, "_format": FORMAT + 1})
 
 
 def test_they_keep_the_networks_of_their_release_until_they_are_fitted_again():

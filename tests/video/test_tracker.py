@@ -310,7 +310,7 @@ def test_faces_are_framed_as_the_training_crops_were(scale, size):
 def test_a_model_without_intervals():
     heads = make_heads(3, random_state=0)
     model = make_lde_pipeline().fit(heads.images, heads.angles[:, 0])
-    faces = PoseTracker(model).update(STILL)
+    faces = PoseTracker(model, columns=["yaw"], crop_scale=1.4).update(STILL)
     assert_array_equal(np.isnan(faces.angles), [[False, True, True]])
     assert np.isnan(faces.bounds).all()
 

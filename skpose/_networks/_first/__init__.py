@@ -16,7 +16,6 @@ from skpose._networks._first._search import search
 from skpose._networks._reader import Reader
 from skpose._networks._runtime import Network
 from skpose._utils._typing import Array
-from skpose._windows import Lens, Window
 
 
 class FirstNetworks(Networks):
@@ -35,14 +34,9 @@ class FirstNetworks(Networks):
         self.reader = Reader(pose, 48, 1.2, _twist, (0.2, 0.29, 0.5), guesses, -2.01)
 
     def search(
-        self,
-        image: Array,
-        min_size: float,
-        min_logit: float = 0.0,
-        known: Sequence[Window] = (),
-        lens: Lens | None = None,
+        self, image: Array, min_size: float, min_logit: float = 0.0
     ) -> Iterator[Face]:
-        return search(self._proposals, self.reader, image, min_size, min_logit, known)
+        return search(self._proposals, self.reader, image, min_size, min_logit)
 
     def positions(self, faces: Sequence[Face]) -> Array:
         raise ValueError(

@@ -1,7 +1,7 @@
 """The search of version 0.2.0: one network proposes, and the pose network decides."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import cv2
 import numpy as np
@@ -33,9 +33,8 @@ def search(
     image: Array,
     min_size: float,
     min_logit: float,
-    known: Sequence[Window],
 ) -> Iterator[Face]:
-    """Yield an image's faces, largest first, except those in ``known`` windows."""
+    """Yield an image's faces, largest first."""
     size = image.shape[0], image.shape[1]
     if min(size) < _MIN_IMAGE_SIDE:
         return
@@ -44,7 +43,8 @@ def search(
     while steps[-1] * _LEVEL_RATIO * _SMALLEST_SIDE < 1.1 * min(size):
         steps.append(steps[-1] * _LEVEL_RATIO)
         greys.append(smooth_grey(greys[-1], steps[-1] * len(greys[-1]) / size[0]))
-    found, waiting, largest = list(known), [], math.inf
+    found: list[Window] = []
+    waiting, largest = [], math.inf
     for step, grey in zip(reversed(steps), reversed(greys), strict=True):
         least = _MIN_PROPOSAL_LOGIT + math.log(min(min(size) / step / _FINEST_SIDE, 1))
         for logit, window in _propose(

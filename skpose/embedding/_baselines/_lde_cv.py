@@ -16,7 +16,7 @@ from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_consistent_length
 
 from skpose._labels import inner_folds
-from skpose._utils._sklearn import fit_context
+from skpose._utils._sklearn import checked_fit
 from skpose._utils._typing import Array
 from skpose.embedding._base import COUNT, HEAT_WIDTH, REGULARIZATION, GraphEmbedding
 from skpose.embedding._baselines._lde import heat_scatters, lde_scatters
@@ -129,7 +129,7 @@ class LDECV(GraphEmbedding):
         self.regularization = regularization
         self.n_jobs = n_jobs
 
-    @fit_context(prefer_skip_nested_validation=True)
+    @checked_fit
     def fit(
         self, X: ArrayLike, y: ArrayLike | None = None, groups: ArrayLike | None = None
     ) -> Self:
