@@ -125,7 +125,7 @@ def rendered_turn(yaws, seed=0):
 
 
 def write_video(path, frames, rate=25, *, codec=None, times=None, **settings):
-    """Write RGB frames at a rate, or at given times. Settings are the stream's."""
+    """Write RGB frames at a rate, or at given times. Settings are the codec's."""
     codec = codec or {".avi": "mpeg4", ".webm": "libvpx"}.get(path.suffix, "h264")
     tick = Fraction(1, rate if times is None else 1000)
     with av.open(f"file:{path}", "w", options=settings.pop("container", {})) as video:
@@ -134,7 +134,7 @@ def write_video(path, frames, rate=25, *, codec=None, times=None, **settings):
             if not index:
                 settings = {"height": len(rgb), "width": rgb.shape[1]} | settings
                 for name, value in settings.items():
-                    setattr(stream, name, value)
+                    setattr(stream.codec_context, name, value)
             layout = "rgb24" if rgb.ndim == 3 else "gray16le"
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(rgb), layout)
             frame.pts = index if times is None else round(1000 * times[index])

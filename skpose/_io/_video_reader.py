@@ -50,7 +50,7 @@ def _frames_or_damage(path: Path) -> Iterator[tuple[Array, float, float] | None]
     """Yield pixels, their time stamp and the usual period; or None at any damage."""
     try:
         # With the prefix, FFmpeg takes no colon in the name for a protocol's.
-        with av.open(f"file:{path}", metadata_errors="ignore") as video:
+        with av.open(f"file:{path}") as video:
             stream: Any = video.streams.best("video")
             # FFmpeg would show a text file as pictures of its characters.
             if not stream or not stream.codec_context or video.format.name == "tty":
@@ -75,7 +75,7 @@ def _frames_or_damage(path: Path) -> Iterator[tuple[Array, float, float] | None]
 
 def _decoded(video: Any, stream: Any, path: Path, period: float) -> Iterator[Any]:
     """Yield the frames, and None wherever data is missing or cannot be decoded."""
-    stream.thread_type = "AUTO"
+    stream.codec_context.thread_type = "AUTO"
     n_packets, last, step, was_corrupt = 0, 0, period / stream.time_base, False
     for packet in video.demux(stream):
         # An empty packet repeats a frame, but the decoder would take it for the end.

@@ -27,10 +27,8 @@ def video_writer(path: Path) -> Iterator[Callable[[Array, float], None]]:
     """
     with av.open(f"file:{path}", "w", "mp4", {"movflags": "faststart"}) as video:
         stream: Any = video.add_stream("h264", options=_OPTIONS, time_base=_TICK)
-        stream.codec_context.colorspace, stream.codec_context.thread_type = (
-            _BT601,
-            "AUTO",
-        )
+        codec = stream.codec_context
+        codec.colorspace, codec.thread_type = _BT601, "AUTO"
         last, step = -1, round(0.1 / _TICK)
 
         def mux(frame: Any) -> None:
@@ -42,10 +40,8 @@ def video_writer(path: Path) -> Iterator[Callable[[Array, float], None]]:
         def write(rgb: Array, time: float) -> None:
             nonlocal last, step
             if last < 0:  # browsers need even sides
-                stream.height, stream.width = (
-                    side + side % 2 for side in rgb.shape[:2]
-                )
-            frame = av.VideoFrame.from_ndarray(_fit(rgb, stream.height, stream.width))
+                codec.height, codec.width = (side + side % 2 for side in rgb.shape[:2])
+            frame = av.VideoFrame.from_ndarray(_fit(rgb, codec.height, codec.width))
             frame.pts, frame.time_base = max(round(time / _TICK), last + 1), _TICK
             last, step = frame.pts, step if last < 0 else frame.pts - last
             mux(frame)

@@ -72,6 +72,14 @@ def test_interlaced_video(tmp_path, name, codec):
     assert_allclose(times, np.arange(20) / 25)
 
 
+def test_a_camcorders_dv(tmp_path):
+    frames = [cv2.resize(frame, (720, 576)) for frame in FRAMES[:3]]
+    path = write_video(tmp_path / "a.dv", frames, codec="dvvideo", pix_fmt="yuv420p")
+    frames, times = read(path)
+    assert_allclose(frames[:, 90, 90], [[250, 15, 15]] * 3, atol=30)
+    assert_allclose(times, np.arange(3) / 25)
+
+
 def test_a_stream_that_changes_its_shape(tmp_path):
     parts = [
         write_video(tmp_path / "a.ts", x).read_bytes()
@@ -237,3 +245,10 @@ def test_a_camera_is_released_and_its_end_is_an_error(monkeypatch):
     assert_array_equal(seen[1][0], FRAMES[1, ..., ::-1])
     assert 0 == seen[0][1] < seen[1][1]
     assert len(released) == 1
+
+
+def test_a_title_that_is_not_utf8(tmp_path):
+    path = write_video(tmp_path / "a.avi", FRAMES)
+    assert b"Lavf" in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(b"Lavf", b"caf\xe9"))
+    assert len(read(path)[0]) == len(FRAMES)
