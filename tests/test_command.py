@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -198,7 +199,9 @@ def test_ctrl_c_keeps_whole_rows():
         ):
             time.sleep(0.02)
         process.send_signal(signal.SIGINT)
-        assert process.communicate() == (b"", b"")
+        printed, said = process.communicate()
+    assert not printed
+    assert re.fullmatch(rb"skpose: Stopped at file \d+, face \d+\.\n", said)
     assert process.returncode == 130
     table = pd.read_csv(output)
     assert 0 < len(table) < 50_000

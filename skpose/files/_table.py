@@ -7,7 +7,7 @@ import math
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -80,7 +80,7 @@ def save_poses(
     results = predict_media(
         media, tracker, largest, annotate, on_error, n_jobs, verbose
     )
-    with closing(results), ExitStack() as stack:
+    with _noting(counts), closing(results), ExitStack() as stack:
         write: Callable[[str], None] = _print
         header = _as_csv([_COLUMNS])
         if output is not None:
@@ -101,6 +101,16 @@ def save_poses(
                 empty = ""
         write(header * is_new + empty)
     return counts
+
+
+@contextmanager
+def _noting(counts: Bunch) -> Iterator[None]:
+    """Let whatever ends a run early say how far it came."""
+    try:
+        yield
+    except BaseException as error:
+        error.add_note(f"Stopped at file {counts.n_files}, face {counts.n_faces}.")
+        raise
 
 
 def _check_output(output: Path, inputs: list[Path]) -> Path:
