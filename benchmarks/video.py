@@ -7,7 +7,7 @@ import os
 import subprocess
 import sys
 import time
-from functools import cache
+from functools import cache, partial
 from itertools import cycle, islice, pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -18,6 +18,7 @@ import numpy as np
 from benchmarks.peers import Peer, angles_of, one_core
 from benchmarks.report import pair, print_table, run
 from benchmarks.timing import HEADER, in_turns, row, show
+from skpose import make_pose_pipeline
 from skpose._utils._typing import Array
 from skpose.datasets import fetch_pointing04
 from skpose.files import save_poses
@@ -32,7 +33,7 @@ _N_HD_FRAMES = 3600
 _DECODE = """
 import sys, av
 video, converter = av.open(sys.argv[1]), av.video.reformatter.VideoReformatter()
-video.streams.video[0].thread_type = "AUTO"
+video.streams.video[0].codec_context.thread_type = "AUTO"
 for frame in video.decode(video=0):
     converter.reformat(frame, format="rgb24").to_ndarray()
 """
@@ -133,6 +134,13 @@ def speed() -> None:
     )
     n = len(frames)
     rows = [row("one face at 640x480, per frame", ours / n, "opentrack", theirs / n)]
+    data = fetch_pointing04()
+    own = PoseTracker(make_pose_pipeline().fit(data.images, data.angles))
+    ours, theirs = in_turns(
+        lambda: [own.update(frame) for frame in frames],
+        lambda: [tracker.update(frame) for frame in frames],
+    )
+    rows.append(row("the same, with a pose pipeline", ours / n, "without", theirs / n))
     with TemporaryDirectory() as folder:
         path, output = Path(folder, "large.jpg"), Path(folder, "poses.csv")
         large = cv2.resize(scenes.portrait()[:384], (4000, 3000))
@@ -198,13 +206,16 @@ def full_hd() -> None:
             bit_rate=8_000_000,
             options={"preset": "veryfast"},
         )
-        ours, theirs = in_turns(
-            lambda: _run("-m", "skpose", clip, "-o", os.devnull),
-            lambda: _run("-c", _DECODE, clip),
+        command = partial(_run, "-m", "skpose", clip, "-o", os.devnull)
+        ours, theirs, alone = in_turns(
+            command,
+            partial(_run, "-c", _DECODE, clip),
+            one_core()(command),
             rounds=3,
         )
     task = f"{_N_HD_FRAMES} frames of 1080p H.264"
     rows = [row(task, ours, "decoding them to RGB", theirs)]
+    rows.append(row("the same", ours, "itself on one core", alone))
     print_table("The command on every core, with its start", HEADER, rows)
 
 

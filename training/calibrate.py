@@ -42,8 +42,8 @@ _LOWEST = Thresholds(
     hoped_pose_logit=4.0,
 )
 # Each false proposal costs a run of the checker.
-_FALSE_PROPOSALS_PER_SCENE = 48
-_FALSE_FACES_PER_SCENE = 0.035
+_FALSE_PROPOSALS_PER_SCENE = 56
+_FALSE_FACES_PER_SCENE = 0.025
 # The share of random places that may pass for the back of a head.
 _FALSE_BACKS, _PLACES_PER_SCENE = 0.01, 12
 _COVERAGE = 0.9
@@ -111,10 +111,10 @@ def _with_bars(cascade: Cascade, small: Thresholds) -> Cascade:
     them reach it, and its word counts most. This was chosen on the validation images.
     """
     large = small._replace(
-        proposal=round(small.proposal - 0.8, 3),
-        weights=(0.4, 0.6, 0.9),
+        proposal=round(small.proposal - 1.2, 3),
+        weights=(0.4, 0.5, 1.0),
         offset=round(small.offset - 0.3, 3),
-        hoped_pose_logit=8.0,
+        hoped_pose_logit=6.0,
     )
     return cascade._replace(large=large, small=small)
 

@@ -28,7 +28,7 @@ class FaceDetector(Pretrained):
     ----------
     min_size : float, default=0.03
         Height of the smallest face to look for, as a share of the image's shorter side.
-        Ones up to a third smaller may be found too. Going below 0.03, 0.06 or 0.12
+        Ones up to a third smaller may be found too. Going below 0.2, 0.1 or 0.03
         makes the search up to four times slower, and adds only smaller faces. Faces
         less than about 14 pixels high are rarely found.
     threshold : float, default=0.5

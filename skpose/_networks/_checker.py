@@ -1,5 +1,6 @@
 """The checker: a cheap second opinion on a proposed face, and a better window."""
 
+import math
 from collections.abc import Sequence
 
 from skpose._networks._pose import prepare_face
@@ -33,4 +34,6 @@ def check(
 def _snapped(window: Window) -> Window:
     """Round as ``Window.rounded`` does, but coarsely, so that noise rarely tips it."""
     x, y, side = (round(2 * value) / 2 for value in window[:3])
-    return Window(x, y, side or window.side, round(50 * window.tilt) / 50)
+    # Never 0, the one tilt at which ``cut`` rounds an image and its mirror differently.
+    tilt = (math.floor(50 * math.remainder(window.tilt, math.tau)) + 0.5) / 50
+    return Window(x, y, side or window.side, tilt)

@@ -22,12 +22,12 @@ from skpose._windows import Window, smooth_grey
 DEFAULT_MIN_SIZE = 0.03
 # A default search has this many levels, each twice as fine as the last. In the finest,
 # a face of the default least size has this side in pixels.
-N_LEVELS, _SMALLEST_SIDE = 5, 14.0
+N_LEVELS, _SMALLEST_SIDE = 5, 15.5
 # The first levels, of faces above an eighth of the shorter side, are also searched for
 # faces that lie down or are upside down.
 _N_TURNED_LEVELS = 3
 # A proposal of such a face needs a logit this much higher, since few are real.
-_TURNED_PROPOSAL = 1.0
+_TURNED_PROPOSAL = 1.3
 # A level gives no face of more of its own pixels than this; a coarser level does.
 _LARGEST_SIDE = 44.0
 # An image is not enlarged by more than this: the faces would be too few pixels.
@@ -42,10 +42,13 @@ _BLANK = 1e-6
 _UNSURE_CHECK = (-2.5, 3.0)
 # A place this far above the least logit, before the pose network, is read at once.
 _SURE_MARGIN = 2.0
+# Large faces have lower bars. Those hold only until the image has shown a face, and
+# only for so many of a level's best places, at the checker and at the pose network.
+_N_FAVOURED_CHECKS, _N_FAVOURED_READS = 6, 2
 # The checker's windows are good, so most faces need only one pass.
 _STRICTNESS = 0.6
 # A face is doubtful within this much above the least logit.
-_DOUBT_MARGIN = 4.0
+_DOUBT_MARGIN = 6.0
 # A copy serves a level if it has more than this share of its rows, as in ``cut``.
 _LEAST_DETAIL = 0.8
 # A face that leans by more than this many radians is not upright.
@@ -80,13 +83,9 @@ class Cascade(NamedTuple):
     proposals: Network
     checker: Network
     reader: Reader
-    # For the levels of large faces, and for the rest.
+    # For the levels of large faces until one is found, and for the rest.
     large: Thresholds
     small: Thresholds
-
-    def thresholds(self, level: Level) -> Thresholds:
-        """Return those that hold in a level."""
-        return self.large if level.number < _N_TURNED_LEVELS else self.small
 
     def search(self, image: Array, min_size: float, min_logit: float) -> Iterator[Face]:
         """Yield each face as soon as no finer level could give a larger one.
@@ -134,19 +133,21 @@ class Cascade(NamedTuple):
         min_logit: float,
     ) -> list[Face]:
         """Return the faces of one level outside ``known`` windows."""
-        # Large faces are sought harder until the image has shown one.
-        effort = self.small if known else self.thresholds(level)
+        bars = (
+            self.large if level.number < _N_TURNED_LEVELS and not known else self.small
+        )
         faces, taken = [], list(known)
-        weight = self.thresholds(level).weights[2]
-        proposals = self.proposed(image, copies, level, effort.proposal)
-        for logit, window in self.checked(
-            image, copies, level, proposals, taken, min_logit
-        ):
-            hope = (self.small if taken else effort).hoped_pose_logit
-            if logit + weight * hope < min(min_logit, 0) or overlaps(window, taken):
+        proposals = self.proposed(image, copies, level, bars.proposal)
+        places = self.checked(image, copies, bars, proposals, taken, min_logit)
+        for rank, (logit, window) in enumerate(places):
+            is_favoured = rank < _N_FAVOURED_READS and not taken
+            hope = (bars if is_favoured else self.small).hoped_pose_logit
+            if logit + bars.weights[2] * hope < min(min_logit, 0) or overlaps(
+                window, taken
+            ):
                 continue
             face = self.reader.read(image, window, copies, _STRICTNESS)
-            face = face._replace(logit=logit + weight * face.logit)
+            face = face._replace(logit=logit + bars.weights[2] * face.logit)
             if (
                 face.logit > min_logit
                 and face.matrix[2, 2] > _AVERTED
@@ -162,7 +163,7 @@ class Cascade(NamedTuple):
         self,
         image: Array,
         copies: Sequence[Array],
-        level: Level,
+        bars: Thresholds,
         proposals: Iterable[tuple[float, Window]],
         taken: Sequence[Window],
         min_logit: float,
@@ -172,9 +173,12 @@ class Cascade(NamedTuple):
         Sure ones come at once, so that the caller can take their windows before their
         rivals are checked. The others follow, best first.
         """
-        bars, unsure = self.thresholds(level), []
-        for first, proposal in sorted(proposals, reverse=True):
-            if overlaps(proposal, taken) or (taken and first < self.small.proposal):
+        unsure = []
+        for rank, (first, proposal) in enumerate(sorted(proposals, reverse=True)):
+            is_favoured = rank < _N_FAVOURED_CHECKS and not taken
+            if first < self.small.proposal and not is_favoured:
+                break
+            if overlaps(proposal, taken):
                 continue
             second, window = check(self.checker, image, proposal, copies)
             logit = bars.weights[0] * first + bars.offset

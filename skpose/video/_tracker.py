@@ -2,19 +2,14 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from numbers import Real
 from typing import Any
 
 import numpy as np
 from sklearn.utils import Bunch
 
-from skpose._finding import (
-    check_detector,
-    face_table,
-    find_faces,
-    landmarks_of,
-    read_found,
-)
+from skpose._finding import check_detector, face_table, landmarks_of
 from skpose._intake import check_images, clip_frames
 from skpose._labels import ANGLE_NAMES, check_columns
 from skpose._networks import (
@@ -26,16 +21,13 @@ from skpose._networks import (
 )
 from skpose._utils._sklearn import HasMethods, Interval, check_params, validate_params
 from skpose._utils._typing import Array
-from skpose._windows import Lens, Window
+from skpose._windows import Lens
 from skpose.camera import Camera
 from skpose.head import FaceDetector, HeadPoseEstimator
 from skpose.head._face_model import face_model
+from skpose.video._lookout import Lookout
 from skpose.video._tracks import Track, match, thumbnail_of
 
-# A new face is sure this much above the least logit. A video gives a sleeve or a print
-# hundreds of chances, and in real ones they came within 4. Other faces gather what they
-# have beyond the second number in each search, until they have the third.
-_SURE_MARGIN, _DOUBT_MARGIN, _CONFIRMED = 5.5, 2.5, 4.0
 # A missing face is back, without a search, only this much above the least logit.
 _RETURN_MARGIN = 1.5
 # Seconds between searches while a face is missing or doubtful.
@@ -73,7 +65,9 @@ class PoseTracker:
     smooth : bool, default=True
         Smooth the angles and positions with a one-euro filter.
     search_interval : float, default=0.45
-        The most seconds between searches for newcomers. 0 searches every frame.
+        The most seconds between searches for newcomers. Faces of less than half the
+        size of those in view, and under a fifth of the frame, are sought in every
+        fourth search. 0 searches every frame for all sizes.
     max_gap : float, default=2.0
         Seconds for which a hidden face keeps its number.
     frame_rate : float, default=30.0
@@ -150,9 +144,9 @@ class PoseTracker:
     def reset(self) -> None:
         """Forget every face and the time, to start on another video."""
         self._tracks: list[Track] = []
-        self._doubtful: list[tuple[Window, float]] = []
+        self._lookout = Lookout(self._detector, self._networks, self._min_logit)
         self._n_tracks = 0
-        self._time = self._search_time = -math.inf
+        self._time = -math.inf
 
     def update(self, frame: Any, time: float | None = None) -> Bunch:
         """Take the next frame, and return its faces.
@@ -225,20 +219,19 @@ class PoseTracker:
             if track.is_seen or time - track.time <= self.max_gap
         ]
         faces = self._follow(image, time)
-        n_seen_before = sum(track.is_seen for track in tracks)
+        was_lost = len(faces) < sum(track.is_seen for track in tracks)
         new: list[Face] = []
         interval = self.search_interval
-        if len(faces) < len(tracks) or not faces or self._doubtful:
+        if len(faces) < len(tracks) or not faces or self._lookout.doubtful:
             interval = min(interval, _INTERVAL_WHILE_MISSING)
-        # Search now if the next frame would be too late, or if a face was just lost.
-        is_due = (time - self._search_time) + (time - self._time) >= interval
-        if is_due or len(faces) < n_seen_before:
-            returning, new = self._newcomers(image, faces, time, is_photo)
+        search = partial(self._newcomers, image, time, is_photo)
+        # Search now if the next frame would be too late.
+        if was_lost or (time - self._lookout.time) + (time - self._time) >= interval:
+            returning, new = search(faces, is_routine=interval > 0 and not was_lost)
             faces += returning
         if not self._assign(tracks.copy(), faces, new, image, time):
             # Something else is where a face was. Only a search can tell what.
-            seen = [track.face for track in tracks if track.is_seen]
-            found = self._newcomers(image, seen, time, is_photo)
+            found = search([t.face for t in tracks if t.is_seen], is_routine=False)
             self._assign([t for t in tracks if not t.is_seen], *found, image, time)
         self._time = time
 
@@ -258,49 +251,24 @@ class PoseTracker:
                 readings.append(face)
         return _distinct(sorted(readings, key=lambda face: -face.logit))
 
-    def _search(self, image: Array, known: list[Face]) -> list[tuple[Face, bool]]:
-        """Return each face that is not known yet, and whether its score is skpose's."""
-        table, found = find_faces(self._detector, [image])
-        places, faces = [face.window for face in known], []
-        for told, box in zip(found, table.boxes.tolist(), strict=True):
-            if told.is_read and overlaps(told.window, places):
-                continue
-            face = read_found(self._networks, image, told, box, self._lens)
-            if not told.is_read and face.logit <= self._min_logit:
-                # The detector knows better where it is.
-                view = self._lens and self._lens.view(told.window)
-                face = face._replace(window=told.window, view=view, is_unseen=True)
-            if not overlaps(face.window, places):
-                faces.append((face, told.is_read))
-                places.append(face.window)
-        return faces
-
     def _newcomers(
-        self, image: Array, known: list[Face], time: float, is_photo: bool
+        self,
+        image: Array,
+        time: float,
+        is_photo: bool,
+        known: list[Face],
+        is_routine: bool,
     ) -> tuple[list[Face], list[Face]]:
-        """Search. Return doubtful faces in a track's place, and confirmed ones."""
-        if self._search_time < time:  # a second search of a frame is no new evidence
-            self._earlier_doubtful = self._doubtful
-        self._search_time, self._doubtful = time, []
-        returning, confirmed = [], []
         places = [track.expected(time) for track in self._tracks]
-        for face, is_scored in self._search(image, known):
-            margin = face.logit - self._min_logit
-            earlier = (
-                own
-                for window, own in self._earlier_doubtful
-                if overlaps(face.window, [window])
-            )
-            evidence = max(earlier, default=0) + margin - _DOUBT_MARGIN
-            is_sure = margin > _SURE_MARGIN or evidence > _CONFIRMED
-            if is_sure or is_photo or not is_scored:
-                confirmed.append(face)
-                continue
-            if overlaps(face.window, places):
-                returning.append(face)
-            if evidence > 0:
-                self._doubtful.append((face.window, evidence))
-        return returning, confirmed
+        return self._lookout.newcomers(
+            image,
+            self._lens,
+            time,
+            known,
+            places,
+            is_routine=is_routine,
+            is_photo=is_photo,
+        )
 
     def _assign(
         self,
@@ -318,7 +286,7 @@ class PoseTracker:
         thumbnails: Sequence[Any] = [None]
         matches: dict[int, Track | None]
         is_alone = len(faces) == len(followed) == len(tracks) == 1 and tracks[0].is_seen
-        if is_alone and self._search_time < time:
+        if is_alone and self._lookout.time < time:
             matches = {0: tracks[0]}
         else:
             thumbnails = [thumbnail_of(image, face) for face in faces]

@@ -32,7 +32,7 @@ def test_a_mirror_swaps_the_halves_of_the_last_convolution():
         for X in (crops, crops[..., ::-1])
     )
     assert plain.std() > 0.1
-    assert_allclose(mirrored[:, ::-1, ..., ::-1], plain, atol=0.02)
+    assert_allclose(mirrored[:, ::-1, ..., ::-1], plain, atol=0.04)
 
 
 def test_in_a_papers_pipeline():

@@ -13,6 +13,7 @@ from skpose.datasets import make_heads
 
 POSES = [(yaw, pitch) for yaw in range(-60, 61, 30) for pitch in (-20, 0, 20)]
 SMALL = {
+    "pose__mirror": True,
     "pose__estimator__features__hog__contexts": (0.6,),
     "pose__estimator__features__hog__n_bins": 6,
     "pose__estimator__regress__n_components": 20,
@@ -38,8 +39,10 @@ def main():
     }
     inner = skpose.make_lde_pipeline(**small_pixels)
     models["augmented"] = "crops", skpose.AugmentedRegressor(inner, mirror=False)
+    models["PoseRegressor"] = "crops", skpose.PoseRegressor(inner)
     models["cropper"] = "frames", skpose.HeadCropper(size=(8, 8))
     models["networks"] = "frames", skpose.HeadPoseEstimator()
+    models["detector"] = "frames", skpose.FaceDetector()
     models["NetworkFeatures"] = "crops", skpose.NetworkFeatures()
     for name in skpose.__all__:
         if name.endswith("Features") and name not in models:

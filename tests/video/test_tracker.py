@@ -95,6 +95,18 @@ def test_a_newcomer_is_found_within_half_a_second(rate, arrival):
     assert_array_equal(results[-1].track, [0, 1])
 
 
+@pytest.mark.parametrize(
+    ("n_large", "interval", "n_frames"), [(1, 0.45, 54), (0, 0.45, 14), (1, 0, 1)]
+)
+def test_a_small_newcomer_is_found_in_four_searches(n_large, interval, n_frames):
+    heads, places = [HEAD] * 2, [(90, 100), (400, 240)]
+    before = scenes.compose(heads[:n_large], places[1:][:n_large], [400][:n_large])
+    n_heads = n_large + 1
+    after = scenes.compose(heads[:n_heads], places[:n_heads], [70, 400][:n_heads])
+    results = track([before] + [after] * n_frames, search_interval=interval)
+    assert_array_equal(results[-1].track, range(n_heads))
+
+
 def test_most_frames_are_not_searched_with_any_detector():
     detector = Counting()
     results = track([STILL] * 60, detector=detector)
@@ -256,8 +268,10 @@ def test_positions_are_smoothed_and_keep_up():
         )
 
     still = [scenes.with_noise(STILL, rng, 6) for _ in range(70)]
-    smooth, raw = (positions(still, s)[30:].std(axis=0) for s in (True, False))
-    assert (smooth < 0.6 * raw).all()
+    smooth, raw = (
+        np.diff(positions(still, s)[30:], axis=0).std(axis=0) for s in (True, False)
+    )
+    assert (smooth < 0.5 * raw).all()
     moving = [scenes.compose([HEAD], [(x, 240)], [160]) for x in range(150, 500, 8)]
     lag = positions(moving, False) - positions(moving, True)
     assert 0 < lag[10:, 0].mean() < 0.015
