@@ -44,7 +44,7 @@ _UNSURE_CHECK = (-2.5, 3.0)
 _SURE_MARGIN = 2.0
 # Large faces have lower bars. Those hold only until the image has shown a face, and
 # only for so many of a level's best places, at the checker and at the pose network.
-_N_FAVOURED_CHECKS, _N_FAVOURED_READS = 6, 2
+_N_FAVOURED_CHECKS, _N_FAVOURED_READS = 12, 3
 # The checker's windows are good, so most faces need only one pass.
 _STRICTNESS = 0.6
 # A face is doubtful within this much above the least logit.

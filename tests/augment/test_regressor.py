@@ -33,7 +33,7 @@ class Recorder(RegressorMixin, BaseEstimator):
 
 
 class GroupRecorder(Recorder):
-    __metadata_request__fit = {"groups": True}  # noqa: RUF012
+    __metadata_request__fit = {"groups": True}
 
 
 def test_copies_keep_their_label_and_group():
@@ -156,7 +156,7 @@ class Flatten(BaseEstimator):
 
 
 class WeightRecorder(Recorder):
-    __metadata_request__fit = {"sample_weight": True}  # noqa: RUF012
+    __metadata_request__fit = {"sample_weight": True}
 
     def fit(self, X, y, sample_weight=None):
         self.seen_ = y, sample_weight
