@@ -13,6 +13,8 @@ _BANDWIDTH = 1 / 20
 # No pose weighs more than this many typical ones.
 _MAX_CROWDING = 3
 _MAX_REFERENCES = 2000
+# More rows at once would wake BLAS's threads, which then spin and slow OpenCV's.
+_BLOCK = 32
 # Rows whose weight reaches this quantile are always drawn.
 _FULL_WEIGHT = 0.99
 
@@ -27,7 +29,7 @@ def balanced_weights(labels: Array, weights: Array) -> Array:
     densities = np.concatenate(
         [
             gaussian_kernel(places[rows], places[sample]) @ masses
-            for rows in gen_batches(len(places), 256)
+            for rows in gen_batches(len(places), _BLOCK)
         ]
     )
     densities = np.maximum(densities, weights)

@@ -23,7 +23,7 @@ from skpose._utils._typing import Array, Images
 from skpose._windows import Window
 
 # More crops than this did not lower the error of a model on the learnt framing.
-N_FRAMING_CROPS = 32
+N_FRAMING_CROPS = 20
 # In a crop, the face takes at least this share of the shorter side.
 _MIN_SIZE = 0.25
 # Twice the rows of a framing.

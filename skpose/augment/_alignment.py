@@ -21,7 +21,7 @@ _CONTEXT = np.array([0, 0, np.log(0.66)])
 # The largest shifts and zoom of the examples. A step corrects up to twice as much.
 _LIMITS = np.array([0.06, 0.06, 0.12])
 # The linear model's examples, principal components and relative ridge.
-N_EXAMPLES = 2000
+N_EXAMPLES = 1000
 _N_COMPONENTS = 200
 _RIDGE = 0.1
 # A step that learnt from this many images is noisy enough to go only half of the way.

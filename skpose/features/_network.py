@@ -24,10 +24,9 @@ from skpose._utils._sklearn import StrOptions, check_input_features, checked_fit
 from skpose._utils._typing import Array, Images
 from skpose._windows import float_dtype
 
-# With few labels the answers rest on the network, so it reads each face once more. With
-# many, that adds little, and it runs again only where its first pass was far off.
-# Chosen on Pointing'04 and QMUL together.
-_MANY_CROPS, _LAX_STRICTNESS = 1000, 0.15
+# With few labels the answers rest on the network, so it reads each face until it has
+# settled, and once more. With many, one pass does as well on Pointing'04 and QMUL.
+_MANY_CROPS = 1000
 # For crops in which no faces are found: a centred square of 1.5 sides of the face.
 _CENTRED = np.outer([1, 0, 0, 0], np.log([1, 1, 1.5, 1.5]))
 
@@ -122,9 +121,7 @@ class NetworkFeatures(KeepsNetworks, TransformerMixin, ImageEstimator):
         self._keep_networks()
         self.framing_ = learn_framing(self._networks, clip_crops(crops))
         self._reads_again = len(images) < _MANY_CROPS
-        self._strictness = (
-            self._networks.quick_strictness if self._reads_again else _LAX_STRICTNESS
-        )
+        self._strictness = self._networks.quick_strictness if self._reads_again else 0.0
         self._remember_params()
         return self
 

@@ -8,7 +8,11 @@ from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skpose._labels import subsample, thinned_rows
-from skpose._utils._linalg import MAX_SUBSPACE_SAMPLES, principal_subspace, project
+from skpose._utils._linalg import (
+    MAX_SUBSPACE_SAMPLES,
+    principal_subspace,
+    project,
+)
 from skpose._utils._migration import Versioned
 from skpose._utils._sklearn import Interval, check_sample_weight
 from skpose._utils._typing import Array
@@ -57,8 +61,9 @@ class LabelDistribution(Versioned):
         # Directions in which samples with the same label differ count for less.
         residuals = label_residuals(sample, positions[rows] / 2, own)
         residuals *= np.sqrt(shares[:, None])
-        variances, axes = np.linalg.eigh((residuals.T @ residuals).astype(np.float64))
-        metric = (axes / np.sqrt(variances + variances.mean() + 1e-9)).astype(Z.dtype)
+        covariance = residuals.T @ residuals
+        covariance.flat[:: Z.shape[1] + 1] += covariance.diagonal().mean() + 1e-9
+        metric = np.linalg.inv(np.linalg.cholesky(covariance)).T
         points = (sample - shares @ sample) @ metric
         mean_squared_distance = 2 * shares @ np.einsum("ij,ij->i", points, points)
         metric *= np.sqrt(2 * self.gamma / max(mean_squared_distance, 1e-6))

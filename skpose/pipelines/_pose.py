@@ -19,7 +19,7 @@ _NETWORK_WEIGHT = 0.01
 # Chosen on Pointing'04 and QMUL together.
 _MAX_COPIES = 1400
 _HOG: dict[str, Any] = {"size": (40, 40), "contexts": (0.85, 0.6, 0.42)}
-_KERNEL: dict[str, Any] = {"label_width": 0.22, "gamma": 2.0, "n_components": 700}
+_KERNEL: dict[str, Any] = {"label_width": 0.22, "gamma": 2.0}
 
 
 @validate_params({"locate": ["boolean"]}, prefer_skip_nested_validation=True)
