@@ -1,9 +1,11 @@
 """Speed of the embeddings, beside their plain equations and scikit-learn's."""
 
+import time
 from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.linalg import eigh
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier, NeighborhoodComponentsAnalysis
@@ -29,12 +31,15 @@ def embeddings() -> None:
     def dense(X: NDArray, y: NDArray) -> None:
         reference.solve(*reference.adaptive_lde_scatters(X, y))
 
-    rows = []
+    # A BLAS's threads spin for a tenth of a second after a call, and slow the next one.
+    rows, settle = [], partial(time.sleep, 0.25)
     for n in (10_000, 1860):
         X, y = classes(n)
         fit = partial(skpose.AdaptiveLDE().fit, X, y)
-        ours, theirs = in_turns(fit, partial(dense, X, y), rounds=5)
+        ours, theirs = in_turns(fit, partial(dense, X, y), rounds=5, before=settle)
         rows.append(row(f"AdaptiveLDE, {n} x 100", ours, "dense equations", theirs))
+    (after_scipy,) = in_turns(fit, before=partial(eigh, X.T @ X, np.eye(100)))
+    rows.append(row("the same", ours, "itself, just after SciPy's eigh", after_scipy))
     lda, nca = LinearDiscriminantAnalysis(), NeighborhoodComponentsAnalysis(30)
     with threadpool_limits(1):
         ours, theirs = in_turns(fit, partial(lda.fit, X, y))

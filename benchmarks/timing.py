@@ -36,11 +36,13 @@ def row(task: str, ours: float, rival: str, theirs: float) -> list[str]:
     ]
 
 
-def in_turns(*tasks: Task, rounds: int = 9) -> list[float]:
+def in_turns(*tasks: Task, rounds: int = 9, before: Task = lambda: None) -> list[float]:
     """Return each task's median time. They take turns, so a busy spell hits all."""
-    return np.median(
-        [[seconds(task, 1) for task in tasks] for _ in range(rounds)], 0
-    ).tolist()
+    times = np.empty((rounds, len(tasks)))
+    for turn, index in np.ndindex(times.shape):
+        before()
+        times[turn, index] = seconds(tasks[index], 1)
+    return np.median(times, axis=0).tolist()
 
 
 def peak_megabytes(task: Task) -> float:

@@ -29,7 +29,12 @@ from tests import scenes
 _N_CROSSINGS = 40
 _N_CUTS = 100
 _RATE = 30
-_N_HD_FRAMES = 3600
+_N_LONG_FRAMES = 3600
+_DECODE_PLAINLY = """
+import sys, av
+for frame in av.open(sys.argv[1]).decode(video=0):
+    frame.to_ndarray(format="rgb24")
+"""
 _DECODE = """
 import sys, av
 video, converter = av.open(sys.argv[1]), av.video.reformatter.VideoReformatter()
@@ -189,10 +194,8 @@ def command() -> None:
     print_table("The command at 640x480, on every core, with its start", header, rows)
 
 
-def full_hd() -> None:
-    still = np.pad(
-        cv2.resize(_stills(1)[0], (1440, 1080)), [(0, 0), (240, 240), (0, 0)], "edge"
-    )
+def _race(still: Array, bit_rate: int) -> list[list[str]]:
+    """Return the rows for a video of a picture that rocks."""
     rng = np.random.default_rng(0)
     frames = [
         scenes.with_noise(scenes.rolled(still, 15 * np.sin(t)), rng, 2)
@@ -201,22 +204,34 @@ def full_hd() -> None:
     with TemporaryDirectory() as folder:
         clip = scenes.write_video(
             Path(folder, "a.mp4"),
-            islice(cycle(frames), _N_HD_FRAMES),
+            islice(cycle(frames), _N_LONG_FRAMES),
             _RATE,
-            bit_rate=8_000_000,
+            bit_rate=bit_rate,
             options={"preset": "veryfast"},
         )
         command = partial(_run, "-m", "skpose", clip, "-o", os.devnull)
-        ours, theirs, alone = in_turns(
-            command,
-            partial(_run, "-c", _DECODE, clip),
-            one_core()(command),
-            rounds=3,
-        )
-    task = f"{_N_HD_FRAMES} frames of 1080p H.264"
-    rows = [row(task, ours, "decoding them to RGB", theirs)]
-    rows.append(row("the same", ours, "itself on one core", alone))
-    print_table("The command on every core, with its start", HEADER, rows)
+        rivals = {
+            "PyAV to RGB, with its defaults": partial(
+                _run, "-c", _DECODE_PLAINLY, clip
+            ),
+            "PyAV to RGB, tuned, on every core": partial(_run, "-c", _DECODE, clip),
+            "itself on one core": one_core()(command),
+        }
+        ours, *theirs = in_turns(command, *rivals.values(), rounds=3)
+    task = f"{len(still)}p, {bit_rate / 1e6:g} Mbit/s"
+    return [row(task, ours, *rival) for rival in zip(rivals, theirs, strict=True)]
+
+
+def long_video() -> None:
+    small = _stills(1)[0]
+    large = np.pad(
+        cv2.resize(small, (1440, 1080)), [(0, 0), (240, 240), (0, 0)], "edge"
+    )
+    print_table(
+        f"The command on {_N_LONG_FRAMES} frames of H.264, with its start",
+        HEADER,
+        _race(large, 8_000_000) + _race(small, 1_500_000),
+    )
 
 
 def _run(*arguments: object) -> None:
@@ -226,4 +241,4 @@ def _run(*arguments: object) -> None:
 
 
 if __name__ == "__main__":
-    run(__doc__, [crossings, cuts, steadiness, speed, command, full_hd])
+    run(__doc__, [crossings, cuts, steadiness, speed, command, long_video])

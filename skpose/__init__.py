@@ -45,7 +45,7 @@ if TYPE_CHECKING:
         make_pose_pipeline,
     )
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "ANMM",

@@ -9,7 +9,7 @@ from skpose._intake._boxes import (
     check_boxes_per_image,
     is_no_box,
 )
-from skpose._intake._chunks import chunk_slices, map_chunks, map_images
+from skpose._intake._chunks import map_chunks, map_images
 from skpose._intake._estimator import ImageEstimator, tables_only_for_rows
 from skpose._intake._images import (
     FILE_CONTENT_FIX,
@@ -32,7 +32,6 @@ __all__ = [
     "check_boxes_per_image",
     "check_images",
     "check_size",
-    "chunk_slices",
     "clip_crops",
     "clip_frames",
     "is_blank",

@@ -12,19 +12,14 @@ from typing import Any
 import numpy as np
 from joblib import effective_n_jobs
 from joblib.parallel import get_active_backend
-from sklearn.utils import gen_batches
 from sklearn.utils.parallel import Parallel, delayed
 from tqdm import tqdm
 
+from skpose._utils._sklearn import chunk_slices
 from skpose._utils._typing import Images
 
 # About as many pixel values as stay in a core's cache.
 CHUNK_VALUES = 2**20
-
-
-def chunk_slices(n_items: int, length: int) -> Iterable[slice]:
-    """Return ``gen_batches``, whose checks of its arguments would slow one photo."""
-    return gen_batches(n_items, length) if n_items > length else [slice(0, n_items)]
 
 
 def map_chunks(

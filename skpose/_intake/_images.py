@@ -11,8 +11,9 @@ import numpy as np
 from scipy.sparse import issparse
 from sklearn.utils.validation import check_array
 
-from skpose._intake._chunks import CHUNK_VALUES, chunk_slices
+from skpose._intake._chunks import CHUNK_VALUES
 from skpose._io._pillow import to_array
+from skpose._utils._sklearn import chunk_slices
 from skpose._utils._typing import Array, Images, Size
 
 # OpenCV counts pixels in 32 bits.

@@ -6,8 +6,8 @@ shows the cost.
 """
 
 import numpy as np
-from sklearn.utils import gen_batches
 
+from skpose._utils._sklearn import chunk_slices
 from skpose._utils._typing import Array
 
 MAX_SUBSPACE_SAMPLES = 2000
@@ -51,7 +51,7 @@ def ridge(X: Array, targets: Array, alpha: float) -> Array:
 
 def project(X: Array, mean: Array, basis: Array) -> Array:
     """Return ``(X - mean) @ basis`` without a copy of ``X``."""
-    blocks = gen_batches(len(X), 256)
+    blocks = chunk_slices(len(X), 256)
     return np.concatenate([(X[rows] - mean) @ basis for rows in blocks])
 
 

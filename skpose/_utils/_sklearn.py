@@ -69,3 +69,8 @@ def checked_fit(fit: Callable[..., Any]) -> Callable[..., Any]:
         return estimator
 
     return fit_or_forget
+
+
+def chunk_slices(n_items: int, length: int) -> list[slice]:
+    """Return what ``gen_batches`` does, whose checks would slow a single photo."""
+    return [slice(i, min(i + length, n_items)) for i in range(0, n_items or 1, length)]

@@ -1,13 +1,12 @@
 """The contourlet transform and its inverse."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
-from sklearn.utils import gen_batches
 
-from skpose._utils._sklearn import StrOptions, validate_params
+from skpose._utils._sklearn import StrOptions, chunk_slices, validate_params
 from skpose._utils._typing import Array, Size
 from skpose.contourlet._directional import (
     DIRECTIONALS,
@@ -215,8 +214,8 @@ def _synthesize(
     return x
 
 
-def _chunks(stack: Array) -> Iterator[slice]:
-    return gen_batches(len(stack), max(_CHUNK_PIXELS // stack[0].size, 1))
+def _chunks(stack: Array) -> list[slice]:
+    return chunk_slices(len(stack), max(_CHUNK_PIXELS // stack[0].size, 1))
 
 
 def _infer_layout(

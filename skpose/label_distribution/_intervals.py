@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
-from sklearn.utils import gen_batches
 
+from skpose._utils._sklearn import chunk_slices
 from skpose._utils._typing import Array
 
 # Intervals widen for a sample less familiar than the median held-out one: by this much
@@ -67,7 +67,7 @@ class FeatureRanges(NamedTuple):
         """Return up to 1 for each sample: less, the further its oddest feature lies."""
         furthest = [
             (np.abs(X[rows] - self.means) / self.deviations).max(axis=1)
-            for rows in gen_batches(len(X), 64)
+            for rows in chunk_slices(len(X), 64)
         ]
         return 1 / (1 + np.concatenate(furthest))
 

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
-from sklearn.utils import gen_batches
 
 from skpose._labels import thinned_rows
 from skpose._utils._linalg import gaussian_kernel
+from skpose._utils._sklearn import chunk_slices
 from skpose._utils._typing import Array
 
 # Below this size, waking SciPy's own BLAS threads costs more than its Cholesky saves.
@@ -34,7 +34,7 @@ class KernelModel(NamedTuple):
     def predict(self, Z: Array) -> tuple[Array, Array]:
         """Return the outputs, and each row's similarity to its nearest centre."""
         outputs, nearest = [], []
-        for rows in gen_batches(len(Z), 256):
+        for rows in chunk_slices(len(Z), 256):
             points = (Z[rows] - self.origin) @ self.metric
             kernel = gaussian_kernel(points, self.centers, self.center_norms)
             outputs.append(kernel @ self.weights + self.intercept)
@@ -81,7 +81,7 @@ def _normal_equations(
     wide_centers = centers.astype(np.float64)
     system = alpha * gaussian_kernel(wide_centers, wide_centers)
     right = np.zeros((len(centers), targets.shape[1]))
-    for rows in gen_batches(len(Z), 2048):
+    for rows in chunk_slices(len(Z), 2048):
         roots = np.sqrt(weights[rows, None])
         # Squaring the kernel squares its condition number, which float32 cannot hold.
         kernel = np.multiply(gaussian_kernel(Z[rows], centers), roots, dtype=np.float64)

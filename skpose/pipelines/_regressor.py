@@ -10,7 +10,7 @@ from sklearn.base import clone
 from sklearn.utils import check_consistent_length
 
 from skpose._finding import check_detector
-from skpose._intake import as_batch, check_size, chunk_slices, clip_crops, is_blank
+from skpose._intake import as_batch, check_size, clip_crops, is_blank
 from skpose._labels import (
     PERIOD,
     Circles,
@@ -20,7 +20,7 @@ from skpose._labels import (
     meant_columns,
 )
 from skpose._networks import N_FRAMING_CROPS, Face, KeepsNetworks, learn_framing
-from skpose._utils._sklearn import Interval
+from skpose._utils._sklearn import Interval, chunk_slices
 from skpose._utils._typing import Array, Images
 from skpose.augment import AugmentedRegressor
 from skpose.augment._augmented import Params, rows_of

@@ -14,7 +14,7 @@ from sklearn.base import clone, is_classifier
 from sklearn.exceptions import InconsistentVersionWarning
 from sklearn.pipeline import Pipeline
 
-from skpose import Camera, PixelFeatures
+from skpose import Camera, PixelFeatures, __version__
 from skpose._utils._migration import FORMAT
 from skpose.head import EllipsoidYawEstimator, predict_faces
 from skpose.metrics import mean_angle_error
@@ -22,15 +22,19 @@ from skpose.video import PoseTracker
 
 pytestmark = pytest.mark.cascade
 
-FILE = Path(__file__).parents[1] / "saved" / "0.1.0.joblib"
+FOLDER = Path(__file__).parents[1] / "saved"
+FILE = FOLDER / "0.1.0.joblib"
 with warnings.catch_warnings():
     warnings.simplefilter("ignore", InconsistentVersionWarning)
-    SAVED, LATEST = map(joblib.load, (FILE, FILE.with_name("0.2.0.joblib")))
+    RELEASES = {
+        path.stem: joblib.load(path) for path in sorted(FOLDER.glob("*.joblib"))
+    }
+FIRST, SECOND = RELEASES["0.1.0"], RELEASES["0.2.0"]
 # Those of 0.1.0 find faces in another way now.
 SEARCHING = {"located", "ellipsoid"}
 
 
-def answer(name, model, saved=SAVED):
+def answer(name, model, saved=FIRST):
     kind, _, expected = saved["models"][name]
     X = saved["inputs"][kind][: len(expected)]
     if name in ("pose", "LabelDistributionRegressor"):
@@ -38,10 +42,17 @@ def answer(name, model, saved=SAVED):
     return model.predict(X) if hasattr(model, "predict") else model.transform(X)
 
 
-@pytest.mark.parametrize("name", LATEST["models"])
-def test_those_of_the_latest_release_answer_the_same(name):
-    _, model, expected = LATEST["models"][name]
-    answers = answer(name, model, LATEST)
+def test_this_release_is_among_them():
+    assert __version__ in RELEASES
+
+
+@pytest.mark.parametrize(
+    ("release", "name"),
+    [(own, name) for own in list(RELEASES)[1:] for name in RELEASES[own]["models"]],
+)
+def test_those_of_later_releases_answer_the_same(release, name):
+    _, model, expected = RELEASES[release]["models"][name]
+    answers = answer(name, model, RELEASES[release])
     # On another processor, rounding may move a face's window by a sixteenth of a pixel.
     # That changes a crop by a grey level or two, and the cascade's count by one.
     worst = {"cropper": 2, "ellipsoid": 3, "located": 0.5, "pose": 0.5}.get(name, 0.05)
@@ -50,7 +61,7 @@ def test_those_of_the_latest_release_answer_the_same(name):
 
 
 def test_the_papers_pipelines_become_plain_ones():
-    for saved in (SAVED, LATEST):
+    for saved in (FIRST, SECOND):
         assert {type(saved["models"][n][1]) for n in ("lde", "contourlet")} == {
             Pipeline
         }
@@ -58,7 +69,7 @@ def test_the_papers_pipelines_become_plain_ones():
 
 @pytest.mark.parametrize("name", ["pose", "located", "augmented"])
 def test_their_models_are_tracked_without_being_explained(name):
-    frames, model = LATEST["inputs"]["frames"][:15], LATEST["models"][name][1]
+    frames, model = SECOND["inputs"]["frames"][:15], SECOND["models"][name][1]
     faces = predict_faces(model, frames)
     tracked = [
         PoseTracker(model).update(frames[row]).angles for row in faces.image_index
@@ -66,12 +77,12 @@ def test_their_models_are_tracked_without_being_explained(name):
     rows = [row for row, own in enumerate(tracked) if len(own)]
     assert len(rows) > 5
     assert_allclose(np.vstack(tracked)[:, :2], faces.angles[rows], atol=1e-3)
-    assert mean_angle_error(LATEST["angles"][faces.image_index], faces.angles)[0] < 20
+    assert mean_angle_error(SECOND["angles"][faces.image_index], faces.angles)[0] < 20
 
 
 def test_a_saved_located_model_still_answers_nan_for_no_face():
-    model, frames = LATEST["models"]["located"][1], LATEST["inputs"]["frames"]
-    for own in (model, clone(model).fit(frames, LATEST["angles"])):
+    model, frames = SECOND["models"]["located"][1], SECOND["inputs"]["frames"]
+    for own in (model, clone(model).fit(frames, SECOND["angles"])):
         assert np.isnan(own.predict([frames[0], 0 * frames[0]])[:, 0]).tolist() == [
             False,
             True,
@@ -86,58 +97,58 @@ def test_a_state_says_its_format_and_a_later_one_is_refused():
 
 
 def test_they_keep_the_networks_of_their_release_until_they_are_fitted_again():
-    _, model, expected = LATEST["models"]["NetworkFeatures"]
-    crops = LATEST["inputs"]["crops"]
+    _, model, expected = SECOND["models"]["NetworkFeatures"]
+    crops = SECOND["inputs"]["crops"]
     twin = pickle.loads(pickle.dumps(model))
     assert_allclose(twin.transform(crops[:2]), expected, atol=0.05)
     assert_array_equal(twin.fit_transform(crops), clone(model).fit_transform(crops))
 
 
 def test_they_give_no_positions():
-    frame = LATEST["inputs"]["frames"][0]
+    frame = SECOND["inputs"]["frames"][0]
     for name in ("networks", "located"):
         with pytest.raises(ValueError, match="Fit it again"):
-            PoseTracker(LATEST["models"][name][1], camera=Camera(60)).update(frame)
+            PoseTracker(SECOND["models"][name][1], camera=Camera(60)).update(frame)
 
 
-@pytest.mark.parametrize("name", sorted(set(SAVED["models"]) - SEARCHING))
+@pytest.mark.parametrize("name", sorted(set(FIRST["models"]) - SEARCHING))
 def test_the_answers_are_the_same(name):
-    _, model, expected = SAVED["models"][name]
+    _, model, expected = FIRST["models"][name]
     # OpenCV's HOG takes 8 bits, so on another processor a pixel may round otherwise.
     tolerance = 0.05 if "HOG" in repr(model) else 1e-3
     assert_allclose(answer(name, model), expected, atol=tolerance)
 
 
 def test_a_located_model_loses_less_than_a_degree():
-    _, model, expected = SAVED["models"]["located"]
+    _, model, expected = FIRST["models"]["located"]
     before, now = (
-        mean_angle_error(SAVED["angles"], angles)
+        mean_angle_error(FIRST["angles"], angles)
         for angles in (expected, answer("located", model))
     )
     assert (now < before + 1).all()
-    faces = predict_faces(model, SAVED["inputs"]["frames"])
+    faces = predict_faces(model, FIRST["inputs"]["frames"])
     assert_allclose(faces.angles, answer("located", model), atol=1e-3)
 
 
-@pytest.mark.parametrize("name", sorted(SAVED["models"]))
+@pytest.mark.parametrize("name", sorted(FIRST["models"]))
 def test_they_save_again_and_refit(name):
-    kind, model, _ = SAVED["models"][name]
+    kind, model, _ = FIRST["models"][name]
     twin = pickle.loads(pickle.dumps(model))
     assert_array_equal(answer(name, twin), answer(name, model))
-    y = SAVED["angles"][:, 0] if is_classifier(model) else SAVED["angles"]
-    refitted = clone(model).fit(SAVED["inputs"][kind], y)
+    y = FIRST["angles"][:, 0] if is_classifier(model) else FIRST["angles"]
+    refitted = clone(model).fit(FIRST["inputs"][kind], y)
     assert len(answer(name, refitted)) == len(answer(name, model))
 
 
 def test_an_ellipsoid_estimator_answers_as_it_did_in_the_next_release():
-    model, frames = SAVED["models"]["ellipsoid"][1], SAVED["inputs"]["frames"]
-    expected = LATEST["models"]["ellipsoid"][1].predict(frames)
+    model, frames = FIRST["models"]["ellipsoid"][1], FIRST["inputs"]["frames"]
+    expected = SECOND["models"]["ellipsoid"][1].predict(frames)
     assert np.isfinite(expected).mean() > 0.5
     assert_array_equal(model.predict(frames), expected)
 
 
 def test_an_ellipsoid_estimator_takes_up_todays_search_when_it_is_fitted_again():
-    model, frames = LATEST["models"]["ellipsoid"][1], LATEST["inputs"]["frames"][:6]
+    model, frames = SECOND["models"]["ellipsoid"][1], SECOND["inputs"]["frames"][:6]
     expected = EllipsoidYawEstimator().predict(frames)
     assert not np.allclose(model.predict(frames), expected, equal_nan=True)
     refitted = pickle.loads(pickle.dumps(model)).fit(frames)
@@ -147,4 +158,4 @@ def test_an_ellipsoid_estimator_takes_up_todays_search_when_it_is_fitted_again()
 def test_a_program_that_has_not_imported_skpose_opens_them():
     code = f"import joblib; print(len(joblib.load({str(FILE)!r})['models']))"
     printed = subprocess.check_output([sys.executable, "-c", code], cwd=FILE.parents[2])
-    assert int(printed) == len(SAVED["models"])
+    assert int(printed) == len(FIRST["models"])
