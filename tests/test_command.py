@@ -235,6 +235,12 @@ def test_an_annotated_video_keeps_a_pause(run):
         assert (codec.name, codec.pix_fmt) == ("h264", "yuv420p")
 
 
+def test_an_annotated_video_shortens_a_pause_that_mp4_cannot_hold(run):
+    write_video(Path("a.mkv"), [PHOTO] * 3, times=[0, 86_400, 86_401], codec="ffv1")
+    run("a.mkv", "--annotate", "out")
+    assert_allclose([t for _, t in read_frames("out/a.mp4")], [0, 21_600, 21_601])
+
+
 def test_annotated_videos_keep_their_folders_and_colours_at_any_size(run):
     for person in ("p01", "p02"):
         Path(person).mkdir()

@@ -16,15 +16,20 @@ _WMV_OBJECTS = (b"\x30\x26\xb2\x75", b"\x36\x26\xb2\x75")
 _FLV_TAGS = (b"\x08", b"\x09", b"\x12")
 # Long enough for what some programs append to a GIF.
 _TAIL_BYTES = 256
+_MAX_OGG_PAGE = 65_307
 
 
 def is_cut_short(path: Path) -> bool:
-    """Check MP4, QuickTime, AVI, Matroska, WebM, WMV, FLV and GIF."""
+    """Check MP4, QuickTime, AVI, Matroska, WebM, WMV, FLV, Ogg and GIF."""
     size = path.stat().st_size
     with path.open("rb") as file:
         magic = file.read(3)
         if magic == b"GIF":
             return b"\x00;" not in _tail(path)
+        if magic == b"Ogg":
+            # The last page has the third bit of its flags set.
+            _, found, page = _tail(path, _MAX_OGG_PAGE).rpartition(b"OggS\0")
+            return not (found and page and page[0] & 4)
         if magic == b"FLV":
             # Each tag is followed by its own length, and starts with its kind.
             file.seek(max(size - 4 - int.from_bytes(_tail(path)[-4:]), 0))
@@ -40,9 +45,9 @@ def ends_in_zeros(path: Path) -> bool:
     return not any(_tail(path))
 
 
-def _tail(path: Path) -> bytes:
+def _tail(path: Path, n_bytes: int = _TAIL_BYTES) -> bytes:
     with path.open("rb") as file:
-        file.seek(max(path.stat().st_size - _TAIL_BYTES, 0))
+        file.seek(max(path.stat().st_size - n_bytes, 0))
         return file.read()
 
 

@@ -75,25 +75,32 @@ def _frames_or_damage(path: Path) -> Iterator[tuple[Array, float, float] | None]
 
 def _decoded(video: Any, stream: Any, path: Path, period: float) -> Iterator[Any]:
     """Yield the frames, and None wherever data is missing or cannot be decoded."""
-    stream.codec_context.thread_type = "AUTO"
+    # A frame that is to be repeated must not be held back by the decoder's threads.
+    stream.codec_context.thread_type = "SLICE" if video.format.name == "ogg" else "AUTO"
     n_packets, last, step, was_corrupt = 0, 0, period / stream.time_base, False
+    last_indexed = stream.index_entries[-1].timestamp if stream.index_entries else 0
+    shown: list[Any] = []
     for packet in video.demux(stream):
-        # An empty packet repeats a frame, but the decoder would take it for the end.
         if packet.size:
             n_packets, ticks = n_packets + 1, packet.dts or last
             # Where two whole streams are joined, a packet is flagged too, with no gap.
             if was_corrupt and ticks - last > 1.5 * step:
                 yield None
             last, was_corrupt = ticks, packet.is_corrupt
-            yield from _decode(stream, packet)
+            yield from (shown := _decode(stream, packet))
+        elif packet.pts is not None and shown and shown[-1]:
+            # An empty packet repeats a frame. The decoder would take it for the end.
+            shown[-1].pts = shown[-1].dts = last = packet.pts
+            yield shown[-1]
     yield from _decode(stream, None)
-    # AVI counts its frames as time, dropped ones too, and hides its holes.
-    if video.format.name == "avi":
-        n_packets = last + 3 * step
-    elif not ends_in_zeros(path):
-        return
-    if n_packets < stream.frames:
+    # AVI numbers its frames as it finds them, and so hides its holes.
+    if video.format.name == "avi" and last + 3 * step < last_indexed:
         yield None
+    elif ends_in_zeros(path):
+        end = ((video.start_time or 0) + (video.duration or 0)) / av.time_base
+        is_early = float((last + 3 * step) * stream.time_base) < end
+        if n_packets < stream.frames if stream.frames else is_early:
+            yield None
 
 
 def _decode(stream: Any, packet: Any) -> list[Any]:

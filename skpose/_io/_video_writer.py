@@ -13,6 +13,8 @@ from skpose._utils._typing import Array
 
 # The usual clock of MPEG. Every common frame rate is a whole number of its ticks.
 _TICK = Fraction(1, 90_000)
+# MP4 holds a frame's duration in 31 bits, which is enough for six hours.
+_MAX_PAUSE = round(6 * 3600 / _TICK)
 # Without B-frames, each frame lasts until the next, however uneven the times.
 _OPTIONS = {"preset": "veryfast", "bf": "0"}
 # FFmpeg's number for the matrix of BT.601, which browsers do not assume for HD.
@@ -29,7 +31,7 @@ def video_writer(path: Path) -> Iterator[Callable[[Array, float], None]]:
         stream: Any = video.add_stream("h264", options=_OPTIONS, time_base=_TICK)
         codec = stream.codec_context
         codec.colorspace, codec.thread_type = _BT601, "AUTO"
-        last, step = -1, round(0.1 / _TICK)
+        last, step, skipped = -1, round(0.1 / _TICK), 0
 
         def mux(frame: Any) -> None:
             for packet in stream.encode(frame):
@@ -38,11 +40,13 @@ def video_writer(path: Path) -> Iterator[Callable[[Array, float], None]]:
                 video.mux(packet)
 
         def write(rgb: Array, time: float) -> None:
-            nonlocal last, step
+            nonlocal last, step, skipped
             if last < 0:  # browsers need even sides
                 codec.height, codec.width = (side + side % 2 for side in rgb.shape[:2])
             frame = av.VideoFrame.from_ndarray(_fit(rgb, codec.height, codec.width))
-            frame.pts, frame.time_base = max(round(time / _TICK), last + 1), _TICK
+            ticks = round(time / _TICK)
+            skipped = max(ticks - last - _MAX_PAUSE, skipped)
+            frame.pts, frame.time_base = max(ticks - skipped, last + 1), _TICK
             last, step = frame.pts, step if last < 0 else frame.pts - last
             mux(frame)
 

@@ -252,3 +252,30 @@ def test_a_title_that_is_not_utf8(tmp_path):
     assert b"Lavf" in path.read_bytes()
     path.write_bytes(path.read_bytes().replace(b"Lavf", b"caf\xe9"))
     assert len(read(path)[0]) == len(FRAMES)
+
+
+def test_theoras_repeated_frames_are_given_and_its_early_end_is_an_error(tmp_path):
+    # One red frame, nine repeats and a blue one. PyAV cannot write Theora.
+    path = Path(__file__).with_name("repeats.ogv")
+    frames, times = read(path)
+    assert_array_equal(frames[:, 0, 0].argmax(axis=1), [0] * 10 + [2])
+    assert_allclose(times, np.arange(11) / 10)
+    (tmp_path / "a.ogv").write_bytes(path.read_bytes().rpartition(b"OggS")[0])
+    with pytest.raises(ValueError, match="cut short"):
+        read(tmp_path / "a.ogv")
+
+
+@pytest.mark.parametrize("name", ["a.webm", "a.mkv", "a.avi"])
+def test_an_unfinished_download_of_the_full_size_is_an_error(tmp_path, name):
+    data = write_video(tmp_path / name, np.tile(FRAMES, (3, 1, 1, 1))).read_bytes()
+    (tmp_path / name).write_bytes(data[: len(data) // 2].ljust(len(data), b"\0"))
+    with pytest.raises(ValueError, match="damaged"):
+        read(tmp_path / name)
+
+
+def test_an_avi_that_ends_in_dropped_frames_is_whole(tmp_path):
+    path = write_video(tmp_path / "a.avi", FRAMES)
+    data = bytearray(path.read_bytes())
+    struct.pack_into("<I", data, data.index(b"strh") + 40, 2 * len(FRAMES))
+    path.write_bytes(data)
+    assert len(read(path)[0]) == len(FRAMES)
