@@ -1,11 +1,13 @@
 """Labels that are angles: their period, and where they wrap round."""
 
+from collections.abc import Sequence
 from numbers import Real
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from sklearn.utils.validation import check_array
 
+from skpose._labels._names import ANGLE_NAMES
 from skpose._utils._sklearn import Interval, StrOptions
 from skpose._utils._typing import Array
 
@@ -24,7 +26,9 @@ def wrapped(angles: Any, period: Any = 360, start: Any = None) -> Array:
     return (angles - start) % period + start
 
 
-def check_angles(y: Any, estimator: Any, period: float | str = "auto") -> Array:
+def check_angles(
+    y: Any, estimator: Any, period: float | str = "auto", names: Sequence[str] = ()
+) -> Array:
     """Return ``y`` as floats, or name the row of a missing or impossible label."""
     if y is None:
         raise ValueError(
@@ -37,9 +41,10 @@ def check_angles(y: Any, estimator: Any, period: float | str = "auto") -> Array:
     columns = labels.reshape(len(labels), -1).T
     problem, is_bad = "Input y contains NaN or infinity", ~np.isfinite(columns)
     if not is_bad.any():
-        turn = _period_of(labels, period)
+        angles = columns[_angle_places(names)]
+        turn = _period_of(angles, period)
         problem = f"y holds a value that is no angle with period={turn:.4g}"
-        is_bad = np.array([_is_stray(column, turn) for column in columns])
+        is_bad = np.array([_is_stray(column, turn) for column in angles])
     if len(rows := np.flatnonzero(is_bad.any(axis=0))):
         others = f", and in rows {rows[1:10].tolist()}" if len(rows) > 1 else ""
         raise ValueError(
@@ -48,6 +53,11 @@ def check_angles(y: Any, estimator: Any, period: float | str = "auto") -> Array:
             "their rows from X and y."
         )
     return labels
+
+
+def _angle_places(names: Sequence[str]) -> Any:
+    """Index the columns that are named as angles, or all of them if none is."""
+    return [i for i, name in enumerate(names) if name in ANGLE_NAMES] or slice(None)
 
 
 def _period_of(labels: Array, period: float | str) -> float:
@@ -69,7 +79,9 @@ def _is_one_turn(angles: Array, turn: float) -> bool:
 def _is_stray(angles: Array, turn: float) -> Array:
     """Mark codes and slips, such as 999, or 255 among angles from -90 to 90."""
     distances = np.abs(angles - np.median(angles))
-    for limit in () if _is_one_turn(angles, turn) else (2 * turn, turn, turn / 2):
+    # Values that all lie beyond a turn are something else, such as millimetres.
+    is_exempt = _is_one_turn(angles, turn) or np.abs(angles).min() > turn
+    for limit in () if is_exempt else (2 * turn, turn, turn / 2):
         is_far = distances > limit
         if (
             0 < is_far.mean() < 1
@@ -94,11 +106,14 @@ class Circles(NamedTuple):
     starts: Array  # of the user's range: 0, or minus half a turn
 
     @classmethod
-    def of(cls, labels: Array, period: float | str = "auto") -> Self:
+    def of(
+        cls, labels: Array, period: float | str = "auto", names: Sequence[str] = ()
+    ) -> Self:
         """Find the cuts in labels of shape (n,) or (n, n_angles)."""
         columns = np.sort(labels.reshape(len(labels), -1), axis=0).T
-        turn, cuts = _period_of(labels, period), np.full(len(columns), np.inf)
-        for index, column in enumerate(columns):
+        places = np.arange(len(columns))[_angle_places(names)]
+        turn, cuts = _period_of(columns[places], period), np.full(len(columns), np.inf)
+        for index, column in zip(places, columns[places], strict=True):
             gaps = np.diff(column, append=column[-1])
             least = max(_GAP_RATIO * (turn - np.ptp(column)), turn / 4)
             if _is_one_turn(column, turn) and gaps.max() > least:

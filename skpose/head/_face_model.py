@@ -2,18 +2,21 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from inspect import signature
 from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.base import is_classifier
+from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from skpose._finding import check_detector
 from skpose._labels import ANGLE_NAMES, Circles, check_columns
 from skpose._networks import Face, Networks, framed_boxes, shipped_networks
-from skpose._utils._meta import final_step, requested
+from skpose._utils._meta import final_step
 from skpose._utils._typing import Array, Size
 from skpose._windows import crop_box, fit_boxes
+from skpose.augment import AugmentedRegressor
 from skpose.head._cropper import HeadCropper
 
 # For a model whose training crops were not all of one size.
@@ -100,7 +103,7 @@ def face_model(
     missing = []
     if needs_columns and not set(own.columns) & set(ANGLE_NAMES):
         missing.append(
-            f"which of its columns {own.columns or ''} are yaw, pitch and roll: name "
+            f"which of {own.columns or 'its columns'} are yaw, pitch and roll: name "
             'them in order, as in columns=["pitch", "yaw"] or --columns pitch,yaw'
         )
     if not (own.crop_scale or own.cropper or own.framing is not None):
@@ -118,9 +121,15 @@ def face_model(
 
 
 def gives_bounds(estimator: Any) -> bool:
-    """Tell whether an estimator's ``predict`` takes ``return_interval``."""
-    is_search = hasattr(estimator, "best_estimator_")
-    return not is_search and bool(requested(estimator, "predict", ["return_interval"]))
+    """Tell whether ``predict`` takes ``return_interval``, and can return a pair.
+
+    Most meta-estimators pass the argument on, but then take the answer for an array.
+    """
+    if isinstance(estimator, Pipeline):
+        return gives_bounds(estimator[-1])
+    if isinstance(estimator, AugmentedRegressor):
+        return gives_bounds(estimator.estimator_)
+    return "return_interval" in signature(estimator.predict).parameters
 
 
 def _on_list(predict: Callable[..., Any], crops: Any, **params: Any) -> Any:

@@ -14,6 +14,7 @@ from skpose._labels import (
     angle_names,
     balanced_weights,
     check_angles,
+    column_names,
     inner_folds,
     subsample,
     thinned_rows,
@@ -178,12 +179,12 @@ class LabelDistributionRegressor(AngleRegressorMixin, LabelDistribution):
             The fitted regressor.
         """
         features = validate_data(self, X, dtype=FLOATS, ensure_min_samples=2)
-        labels = check_angles(y, self, self.period)
+        labels = check_angles(y, self, self.period, column_names(y))
         check_consistent_length(features, labels, groups)
         weights, rows = check_weights(sample_weight, features)
         self._angle_shape = labels.shape[1:]
         self._angle_names = angle_names(y)
-        self._circles = Circles.of(labels[rows], self.period)
+        self._circles = Circles.of(labels[rows], self.period, column_names(y))
         angles = self._circles.unwrap(labels.reshape(len(labels), -1))
         weights = balanced_weights(angles[rows], weights)
         if self.calibrate:

@@ -145,11 +145,11 @@ class PoseRegressor(KeepsNetworks, AugmentedRegressor):
     def _training_set(
         self, images: Images, y: Any, params: Params
     ) -> tuple[Images, Array, Params]:
-        labels = check_angles(y, self, self.period)
-        check_consistent_length(images, labels)
         self.columns_ = meant_columns(y)
-        if self.columns is not None:
+        if self.columns is not None and y is not None:
             self.columns_ = check_columns(self.columns, len(self.columns_))
+        labels = check_angles(y, self, self.period, self.columns_)
+        check_consistent_length(images, labels)
         self._keep_networks()
         self.cropper_ = self.cropper and clone(self.cropper).fit([images[0]])
         crops, faces = images, list[Face]()
@@ -160,7 +160,7 @@ class PoseRegressor(KeepsNetworks, AugmentedRegressor):
         if len(kept := _rows_to_fit(has_face)) < len(crops):
             crops, labels = _take(crops, kept), labels[kept]
             params = rows_of(params, len(images), kept)
-        self._circles = Circles.of(labels, self.period)
+        self._circles = Circles.of(labels, self.period, self.columns_)
         self.period_ = float(self._circles.turns[0])
         labels = self._circles.unwrap(labels)
         self._record_framing(crops, labels, faces)

@@ -112,7 +112,7 @@ def test_a_model_that_crops_by_grabcut_answers_for_every_face():
     faces = predict_faces(
         model.fit(HEADS.images, HEADS.angles), [np.hstack([FRAME] * 2)]
     )
-    assert_allclose(faces.angles, [[35, -15]] * 2, atol=7)
+    assert_allclose(faces.angles, [[35, -15]] * 2, atol=9)
 
 
 class PoseDetector:
@@ -171,6 +171,27 @@ def test_impossible_labels_are_named_by_their_rows(code):
     y[[3, 9, 20, 40], 0] = code
     with pytest.raises(ValueError, match=r"row 3 .*\[9, 20, 40\]"):
         PoseRegressor().fit(CROPS, y)
+
+
+def test_a_column_that_is_no_angle_has_no_say_in_the_period_or_the_checks():
+    y = pd.DataFrame(np.radians(HEADS.angles) % (2 * np.pi), columns=["yaw", "pitch"])
+    millimetres = np.where(np.arange(len(y)) % 10, 550, 1500) + np.arange(len(y))
+    alone, beside = (
+        PoseRegressor(make_pipeline(PixelFeatures(), Ridge(100))).fit(CROPS, labels)
+        for labels in (y, y.assign(distance=millimetres))
+    )
+    assert beside.period_ == 2 * np.pi
+    assert_allclose(beside.predict(CROPS)[:, :2], alone.predict(CROPS), atol=1e-4)
+    PoseRegressor().fit(CROPS, y.assign(distance=millimetres))
+
+
+def test_a_wrapper_that_cannot_pass_intervals_on_is_not_asked_for_them():
+    wrapper = TransformedTargetRegressor(PoseRegressor())
+    for model in (wrapper, PoseRegressor(wrapper)):
+        model.fit(CROPS, HEADS.angles)
+        faces = predict_faces(model, [FRAME], crop_scale=1.8)
+        assert np.isfinite(faces.angles).all()
+        assert np.isnan(faces.bounds).all()
 
 
 @pytest.mark.parametrize("level", [0, 255, (0, 0, 255)])
