@@ -30,17 +30,10 @@ _N_CROSSINGS = 40
 _N_CUTS = 100
 _RATE = 30
 _N_LONG_FRAMES = 3600
-_DECODE_PLAINLY = """
+_DECODE = """
 import sys, av
 for frame in av.open(sys.argv[1]).decode(video=0):
     frame.to_ndarray(format="rgb24")
-"""
-_DECODE = """
-import sys, av
-video, converter = av.open(sys.argv[1]), av.video.reformatter.VideoReformatter()
-video.streams.video[0].codec_context.thread_type = "AUTO"
-for frame in video.decode(video=0):
-    converter.reformat(frame, format="rgb24").to_ndarray()
 """
 
 
@@ -211,10 +204,7 @@ def _race(still: Array, bit_rate: int) -> list[list[str]]:
         )
         command = partial(_run, "-m", "skpose", clip, "-o", os.devnull)
         rivals = {
-            "PyAV to RGB, with its defaults": partial(
-                _run, "-c", _DECODE_PLAINLY, clip
-            ),
-            "PyAV to RGB, tuned, on every core": partial(_run, "-c", _DECODE, clip),
+            "PyAV decoding it to RGB": partial(_run, "-c", _DECODE, clip),
             "itself on one core": one_core()(command),
         }
         ours, *theirs = in_turns(command, *rivals.values(), rounds=3)
