@@ -156,15 +156,16 @@ def test_intervals_hold_for_hard_people_another_camera_and_roll(pointing):
 def test_a_crop_of_a_wall_gets_about_the_widest_interval():
     """Among crops with all kinds of background, only the network finds a wall odd."""
     rng, photo = np.random.default_rng(0), load_sample_images().images[0].mean(axis=2)
-    heads = make_heads(20, poses=15, random_state=0)
+    heads = make_heads(20, poses=rng.uniform(-1, 1, (15, 2)) * (60, 30), random_state=0)
     corners = rng.integers(0, 360, (300, 2))
     walls = np.array([photo[y : y + 64, x : x + 64] for y, x in corners])
-    model = make_pose_pipeline().fit(heads.images + walls / 3, heads.angles)
-    bare = [slope * np.arange(64) + rng.normal(0, 2, (64, 64)) for slope in (0, 0.2, 1)]
+    model = make_pose_pipeline().fit(heads.images + walls / 6, heads.angles)
+    bare = np.repeat([0, 0.2, 1], 10)[:, None, None] * np.arange(64)
+    bare = bare + rng.normal(0, 2, (30, 64, 64))
     _, bounds = model.predict([*bare, *walls[:30]], return_interval=True)
     shares = np.ptp(bounds, axis=2) / np.ptp(heads.angles, axis=0)
-    assert (shares[:3] > 1 - 1e-9).all()
-    assert (np.median(shares[3:], axis=0) > 0.8).all()
+    assert (shares[:30] > 1 - 1e-9).all()
+    assert (np.median(shares[30:], axis=0) > 0.8).all()
 
 
 FRAMES = make_heads(5, poses=30, size=(120, 160), crop=False, random_state=0)
