@@ -64,10 +64,9 @@ def test_a_phones_tag_turns_and_mirrors(tmp_path, quarters, mirror):
     ("name", "codec"), [("a.mts", "h264"), ("a.vob", "mpeg2video")]
 )
 def test_interlaced_video(tmp_path, name, codec):
-    options = {"flags": "+ildct+ilme"}
-    frames, times = read(
-        write_video(tmp_path / name, FRAMES, codec=codec, options=options)
-    )
+    # With more threads, the MPEG-2 encoder writes another file each time.
+    settings = {"options": {"flags": "+ildct+ilme"}, "thread_count": 1}
+    frames, times = read(write_video(tmp_path / name, FRAMES, codec=codec, **settings))
     assert_allclose(frames[:, 8, 8], [[250, 15, 15]] * 20, atol=30)
     assert_allclose(times, np.arange(20) / 25)
 
