@@ -75,21 +75,21 @@ def _frames_or_damage(path: Path) -> Iterator[tuple[Array, float, float] | None]
 
 def _decoded(video: Any, stream: Any, path: Path, period: float) -> Iterator[Any]:
     """Yield the frames, and None wherever data is missing or cannot be decoded."""
-    # A frame that is to be repeated must not be held back by the decoder's threads.
-    stream.codec_context.thread_type = "SLICE" if video.format.name == "ogg" else "AUTO"
+    # Theora repeats a frame by an empty packet, so threads must not hold frames back.
+    has_repeats = stream.codec_context.name == "theora"
+    stream.codec_context.thread_type = "SLICE" if has_repeats else "AUTO"
     n_packets, last, step, was_corrupt = 0, 0, period / stream.time_base, False
     last_indexed = stream.index_entries[-1].timestamp if stream.index_entries else 0
     shown: list[Any] = []
     for packet in video.demux(stream):
-        if packet.size:
+        if packet.size:  # the decoder would take an empty one for the end
             n_packets, ticks = n_packets + 1, packet.dts or last
             # Where two whole streams are joined, a packet is flagged too, with no gap.
             if was_corrupt and ticks - last > 1.5 * step:
                 yield None
             last, was_corrupt = ticks, packet.is_corrupt
             yield from (shown := _decode(stream, packet))
-        elif packet.pts is not None and shown and shown[-1]:
-            # An empty packet repeats a frame. The decoder would take it for the end.
+        elif has_repeats and packet.pts is not None and shown and shown[-1]:
             shown[-1].pts = shown[-1].dts = last = packet.pts
             yield shown[-1]
     yield from _decode(stream, None)
