@@ -26,9 +26,10 @@ def balanced_weights(labels: Array, weights: Array) -> Array:
     places = (angles - angles.mean(axis=0)) / np.where(ranges, _BANDWIDTH * ranges, 1)
     sample = fixed_subsample(len(places), _MAX_REFERENCES)
     masses = weights[sample] * weights.sum() / weights[sample].sum()
+    references = places[sample]
     densities = np.concatenate(
         [
-            gaussian_kernel(places[rows], places[sample]) @ masses
+            gaussian_kernel(places[rows], references) @ masses
             for rows in gen_batches(len(places), _BLOCK)
         ]
     )

@@ -22,7 +22,7 @@ from skpose._networks._faces import Face
 from skpose._utils._typing import Array, Images
 from skpose._windows import Window
 
-# More crops than this did not lower the error of a model on the learnt framing.
+# Each costs a search. More gain nothing on Pointing'04, and about 0.1 degrees on QMUL.
 N_FRAMING_CROPS = 20
 # In a crop, the face takes at least this share of the shorter side.
 _MIN_SIZE = 0.25

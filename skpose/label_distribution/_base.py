@@ -8,11 +8,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skpose._labels import subsample, thinned_rows
-from skpose._utils._linalg import (
-    MAX_SUBSPACE_SAMPLES,
-    principal_subspace,
-    project,
-)
+from skpose._utils._linalg import MAX_SUBSPACE_SAMPLES, principal_subspace, project
 from skpose._utils._migration import Versioned
 from skpose._utils._sklearn import Interval, check_sample_weight
 from skpose._utils._typing import Array
