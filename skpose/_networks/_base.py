@@ -6,6 +6,7 @@ from typing import Any, Self
 from skpose._networks._faces import Face
 from skpose._networks._reader import Reader
 from skpose._utils._typing import Array
+from skpose._windows import Window
 
 
 class Networks:
@@ -27,6 +28,12 @@ class Networks:
     ) -> Iterator[Face]:
         """Yield an image's faces, largest first."""
         raise NotImplementedError
+
+    def search_beside(
+        self, image: Array, min_size: float, min_logit: float, known: Sequence[Window]
+    ) -> Iterator[Face]:
+        """Search one of a video's many frames. ``known`` faces may be left out."""
+        return self.search(image, min_size, min_logit)
 
     def positions(self, faces: Sequence[Face]) -> Array:
         """Return the point between the eyes in metres, for faces that have a view."""

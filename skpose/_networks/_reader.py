@@ -52,6 +52,8 @@ class Reader(NamedTuple):
     logit_offset: float = 0.0
     # Added too for a head that faces away, which many round things resemble.
     averted_offset: float = 0.0
+    # Whether to read only some of a large window's pixels.
+    is_sparse: bool = False
 
     def read(
         self,
@@ -129,9 +131,8 @@ class Reader(NamedTuple):
     def _cut(
         self, image: Array, window: Window, view: View | None, copies: Sequence[Array]
     ) -> Array:
-        if view:
-            return prepare_face(view.cut(image, self.pixels, self.margin, copies))
-        return prepare_face(cut(image, window, self.pixels, self.margin, copies))
+        how = self.pixels, self.margin, copies, self.is_sparse
+        return prepare_face(view.cut(image, *how) if view else cut(image, window, *how))
 
     def _reading(
         self, output: Array, seen: Window, view: View | None, lens: Lens | None

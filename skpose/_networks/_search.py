@@ -6,7 +6,7 @@ depend on where the search stops. So a smaller ``min_size`` only adds smaller fa
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import count, islice
+from itertools import count, islice, takewhile
 from typing import NamedTuple
 
 import cv2
@@ -53,6 +53,9 @@ _DOUBT_MARGIN = 6.0
 _LEAST_DETAIL = 0.8
 # A face that leans by more than this many radians is not upright.
 _UPRIGHT = 1.0
+# A search beside known faces asks this much more of a proposal's logit. That halves the
+# checks, and passes over 2 % of the sure faces in crowds, until a later frame.
+_HASTY_PROPOSAL = 0.5
 
 
 class Thresholds(NamedTuple):
@@ -76,6 +79,10 @@ class Level(NamedTuple):
     step: float  # image pixels for each of its own
     largest: float  # the side of the largest face that it may give, in image pixels
 
+    def may_give(self, least_height: float) -> bool:
+        """Tell whether any of its faces can be as high as this."""
+        return BOX_SHAPE[1] * self.largest > least_height * (1 + 1e-9)
+
 
 class Cascade(NamedTuple):
     """Three networks, each dearer than the last and run on fewer places."""
@@ -92,19 +99,44 @@ class Cascade(NamedTuple):
 
         The finer levels cost the most, and a caller that stops early never pays.
         """
+        return self._search(image, shrunk_copies(image), min_size, min_logit, ())
+
+    def search_beside(
+        self, image: Array, min_size: float, min_logit: float, known: Sequence[Window]
+    ) -> Iterator[Face]:
+        """Search a video's frame in haste, and leave out the ``known`` faces."""
         size = image.shape[0], image.shape[1]
-        least, copies = min_size * min(size), shrunk_copies(image)
+        wanted = takewhile(
+            lambda level: level.may_give(min_size * min(size)), levels(size, N_LEVELS)
+        )
+        copies = shrunk_copies(image, max(len(list(wanted)), 1), is_sparse=True)
+        small = self.small._replace(proposal=self.small.proposal + _HASTY_PROPOSAL)
+        hasty = self._replace(small=small)
+        return hasty._search(image, copies, min_size, min_logit, known)
+
+    def _search(
+        self,
+        image: Array,
+        copies: Sequence[Array],
+        min_size: float,
+        min_logit: float,
+        known: Sequence[Window],
+    ) -> Iterator[Face]:
+        size = image.shape[0], image.shape[1]
+        least = min_size * min(size)
         found: list[Window] = []
         waiting: list[Face] = []
         doubtful: list[Face] = []
         for level in levels(size):
-            is_wanted = BOX_SHAPE[1] * level.largest > least * (1 + 1e-9)
+            is_wanted = level.may_give(least)
             if not (is_wanted or doubtful):
                 break
             largest = max([level.largest, *(face.window.side for face in doubtful)])
             while waiting and waiting[-1].window.side > largest:
                 yield waiting.pop()
-            faces = self.faces(image, copies, level, found, min_logit)
+            # A known face counts from the level that would have found it.
+            met = [own for own in known if own.side > TAUGHT_SIDES[0] * level.step]
+            faces = self.faces(image, copies, level, found + met, min_logit)
             # A doubtful face gives way to a better one that the next level finds in it.
             settled = [
                 old for old in doubtful if not any(_beats(f, old) for f in faces)
@@ -244,11 +276,13 @@ def _side(face: Face) -> float:
     return face.window.side
 
 
-def shrunk_copies(image: Array) -> list[Array]:
-    """Return ever smaller grey copies, from which levels and windows are sampled."""
-    step = _finest_step((image.shape[0], image.shape[1]))
-    copies = [smooth_grey(image, step)]
-    for index in range(1, N_LEVELS):
+def shrunk_copies(
+    image: Array, n_levels: int = N_LEVELS, is_sparse: bool = False
+) -> list[Array]:
+    """Return ever smaller grey copies, for the first levels and their windows."""
+    step = _finest_step((image.shape[0], image.shape[1])) * 2 ** (N_LEVELS - n_levels)
+    copies = [smooth_grey(image, step, is_sparse)]
+    for index in range(1, n_levels):
         copies.append(
             smooth_grey(copies[-1], step * 2**index * len(copies[-1]) / len(image))
         )

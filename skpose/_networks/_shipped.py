@@ -17,6 +17,7 @@ from skpose._networks._reader import Reader
 from skpose._networks._runtime import Network
 from skpose._networks._search import DEFAULT_MIN_SIZE, Cascade, Thresholds
 from skpose._utils._typing import Array
+from skpose._windows import Window
 
 FILES = ("proposals.onnx", "checker.onnx", "pose.onnx", "calibration.json")
 # On validation photos, smaller ones gain nothing. Four times these cost 0.6 degrees or
@@ -61,6 +62,11 @@ class CascadeNetworks(Networks):
         self, image: Array, min_size: float, min_logit: float = 0.0
     ) -> Iterator[Face]:
         return self.cascade.search(image, min_size, min_logit)
+
+    def search_beside(
+        self, image: Array, min_size: float, min_logit: float, known: Sequence[Window]
+    ) -> Iterator[Face]:
+        return self.cascade.search_beside(image, min_size, min_logit, known)
 
     def positions(self, faces: Sequence[Face]) -> Array:
         # A head is as many of its own sides away as its side is small in the view.

@@ -15,6 +15,9 @@ from skpose._windows._sampling import resample
 _MAX_STEP = 1.6
 # An image with more values is shrunk strip by strip, never copied whole as floats.
 _MAX_COPIED_VALUES = 2**22
+# A sparse sample is the mean of this many pixels, squared. Picking them out saves time
+# only where it leaves out more than every other one.
+_SPARSE_PIXELS = 3
 
 
 class Window(NamedTuple):
@@ -62,16 +65,18 @@ def cut(
     n_pixels: int,
     margin: float = 1.0,
     copies: Sequence[Array] = (),
+    is_sparse: bool = False,
 ) -> Array:
     """Sample ``margin`` times a window, upright and grey. The image's edge repeats.
 
     ``copies`` are results of ``smooth_grey``, ever smaller. The smallest that has
-    enough detail is read in place of the image, which saves time.
+    enough detail is read in place of the image, which saves time. ``is_sparse`` is
+    as for ``smooth_grey``.
     """
     step = margin * window.side / n_pixels
     cos, sin = step * math.cos(window.tilt), step * math.sin(window.tilt)
     half_side = n_pixels / 2 * (abs(cos) + abs(sin))
-    source, part = smooth_part(image, (window.x, window.y), half_side, step, copies)
+    source, part = smooth_part(image, window[:2], half_side, step, copies, is_sparse)
     x, y = part.place(window.x, window.y)
     steps = step * part.zoom_x * part.scale_x, step * part.zoom_y * part.scale_y
     size = n_pixels, n_pixels
@@ -106,6 +111,7 @@ def smooth_part(
     half_side: float,
     step: float,
     copies: Sequence[Array],
+    is_sparse: bool,
 ) -> tuple[Array, Part]:
     """Return the square round a centre, ready to be sampled ``step`` pixels apart."""
     height, width = image.shape[:2]
@@ -116,13 +122,20 @@ def smooth_part(
     scale_y, scale_x = image.shape[0] / height, image.shape[1] / width
     top, bottom = _span(scale_y * center[1], scale_y * half_side, image.shape[0])
     left, right = _span(scale_x * center[0], scale_x * half_side, image.shape[1])
-    source = smooth_grey(image[top:bottom, left:right], scale_y * step)
+    source = smooth_grey(image[top:bottom, left:right], scale_y * step, is_sparse)
     zoom_y, zoom_x = source.shape[0] / (bottom - top), source.shape[1] / (right - left)
     return source, Part(scale_x, scale_y, left, top, zoom_x, zoom_y)
 
 
-def smooth_grey(image: Array, step: float) -> Array:
-    """Return unrounded grey, halved until it can be sampled ``step`` pixels apart."""
+def smooth_grey(image: Array, step: float, is_sparse: bool = False) -> Array:
+    """Return unrounded grey, halved until it can be sampled ``step`` pixels apart.
+
+    With ``is_sparse``, only a few of the pixels round each sample are read, so the time
+    does not grow with ``step``. More noise is left, which suits the frames of a video.
+    """
+    if is_sparse and step > 2 * _SPARSE_PIXELS:
+        rows, columns = (_spread(n, step / _SPARSE_PIXELS) for n in image.shape[:2])
+        image, step = image[rows].take(columns, axis=1), _SPARSE_PIXELS
     n_halvings = max(math.ceil(math.log2(step / _MAX_STEP)), 0)
     sizes = [
         (math.ceil(image.shape[0] / 2**n), math.ceil(image.shape[1] / 2**n))
@@ -138,6 +151,13 @@ def smooth_grey(image: Array, step: float) -> Array:
     for size in sizes:
         grey = cv2.resize(grey, size[::-1])
     return grey
+
+
+def _spread(length: int, spacing: float) -> Array:
+    """Return indices about ``spacing`` apart, which are the same from either end."""
+    n_pairs = math.ceil(length / spacing / 2)
+    half = (np.arange(0.5, n_pairs) * (length / 2 / n_pairs)).astype(np.intp)
+    return np.concatenate([half, length - 1 - half[::-1]])
 
 
 def _span(center: float, half_side: float, length: int) -> tuple[int, int]:

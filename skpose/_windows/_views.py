@@ -97,7 +97,12 @@ class View(NamedTuple):
         return Window(x, y, side / per_pixel, self.tilt + turn)
 
     def cut(
-        self, image: Array, n_pixels: int, margin: float, copies: Sequence[Array] = ()
+        self,
+        image: Array,
+        n_pixels: int,
+        margin: float,
+        copies: Sequence[Array] = (),
+        is_sparse: bool = False,
     ) -> Array:
         """Sample ``margin`` times the view, as ``cut`` samples a window."""
         step, middle = margin / n_pixels, (n_pixels - 1) / 2
@@ -128,6 +133,7 @@ class View(NamedTuple):
             max(right - left, bottom - top) / 2,
             max(pixel_step / math.sqrt(2), 1e-3),
             copies,
+            is_sparse,
         )
         x, y = to_source.place(x, y)
         return cv2.remap(

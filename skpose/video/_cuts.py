@@ -18,8 +18,6 @@ _PLAY = 3
 _SURROUNDINGS_CHANGE = 0.25
 # Seconds between pictures of the surroundings, which are large and rarely needed.
 _SURROUNDINGS_INTERVAL = 0.2
-# Each pixel of a picture is the mean of at least this many of the frame's, squared.
-_SAMPLES_PER_PIXEL = 3
 
 
 class CutWatch:
@@ -56,22 +54,13 @@ class CutWatch:
 
 
 def _face_detail(image: Array, window: Window) -> Array:
-    return _detail(_glance(image, window, 26, 1.55), 7)
+    return _detail(cut(image, window, 26, 1.55, is_sparse=True), 7)
 
 
 def _surroundings(image: Array, window: Window) -> Array:
     """Return the detail round a face, reaching down to the shoulders."""
-    return _detail(
-        _glance(image, window._replace(tilt=0).moved(0, 0.4, 0, 0), 38, 3.5), 5
-    )
-
-
-def _glance(image: Array, window: Window, n_pixels: int, margin: float) -> Array:
-    """Cut a picture from only as many of a large frame's pixels as it needs."""
-    stride = max(int(margin * window.side / n_pixels / _SAMPLES_PER_PIXEL), 1)
-    x, y = ((place - 0.5) / stride + 0.5 for place in window[:2])
-    sparse = Window(x, y, window.side / stride, window.tilt)
-    return cut(image[::stride, ::stride], sparse, n_pixels, margin)
+    lowered = window._replace(tilt=0).moved(0, 0.4, 0, 0)
+    return _detail(cut(image, lowered, 38, 3.5, is_sparse=True), 5)
 
 
 def _detail(pixels: Array, neighbourhood: int) -> Array:

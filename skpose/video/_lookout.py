@@ -45,7 +45,7 @@ class Lookout:
 
         A search that is not routine looks for faces of every size.
         """
-        detector = self._detector
+        detector, is_hasty = self._detector, is_routine and self.time > -math.inf
         if is_routine and self._n_until_full:
             detector = self._for_likely_sizes(image, places)
             self._n_until_full -= 1
@@ -55,7 +55,7 @@ class Lookout:
             self._earlier_doubtful = self.doubtful
         self.time, self.doubtful = time, []
         returning, confirmed = [], []
-        for face, is_scored in self._search(detector, image, lens, known):
+        for face, is_scored in self._search(detector, image, lens, known, is_hasty):
             margin = face.logit - self._min_logit
             earlier = (
                 own
@@ -84,12 +84,23 @@ class Lookout:
         return detector
 
     def _search(
-        self, detector: Any, image: Array, lens: Lens | None, known: Sequence[Face]
+        self,
+        detector: Any,
+        image: Array,
+        lens: Lens | None,
+        known: Sequence[Face],
+        is_hasty: bool,
     ) -> list[tuple[Face, bool]]:
         """Return each face that is not known yet, and whether its score is skpose's."""
-        table, found = find_faces(detector, [image])
         places, faces = [face.window for face in known], []
-        for told, box in zip(found, table.boxes.tolist(), strict=True):
+        if is_hasty and type(detector) is FaceDetector:
+            settings = detector.min_size, self._min_logit
+            found = list(self._networks.search_beside(image, *settings, places))
+            boxes = [face.box for face in found]
+        else:
+            table, found = find_faces(detector, [image])
+            boxes = table.boxes.tolist()
+        for told, box in zip(found, boxes, strict=True):
             if told.is_read and overlaps(told.window, places):
                 continue
             face = read_found(self._networks, image, told, box, lens)

@@ -238,10 +238,11 @@ class PoseTracker:
     def _follow(self, image: Array, time: float) -> list[Face]:
         """Read the place where each face is expected. A face is listed only once."""
         readings, strictness = [], self._networks.quick_strictness
+        reader = self._networks.reader._replace(is_sparse=True)
         for track in self._tracks:
             if not is_inside(window := track.expected(time), image):
                 continue
-            face = self._networks.reader.read(image, window, (), strictness, self._lens)
+            face = reader.read(image, window, (), strictness, self._lens)
             least = self._min_logit + (0 if track.is_seen else _RETURN_MARGIN)
             if (
                 face.logit > least

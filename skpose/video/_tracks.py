@@ -160,9 +160,8 @@ class Track:
 
 def thumbnail_of(image: Array, face: Face) -> Array:
     """Return a small standardised picture of a face, to tell it from its neighbours."""
-    return standardize(
-        cut(image, face.window, _THUMBNAIL_PIXELS, _THUMBNAIL_MARGIN)[None]
-    )[0]
+    size = _THUMBNAIL_PIXELS, _THUMBNAIL_MARGIN
+    return standardize(cut(image, face.window, *size, is_sparse=True)[None])[0]
 
 
 def match(
