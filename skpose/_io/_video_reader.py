@@ -6,21 +6,13 @@ from pathlib import Path
 from typing import Any
 
 import av
-import cv2
-import numpy as np
-from av.video.reformatter import Colorspace, VideoReformatter
 
 from skpose._io._truncation import ends_in_zeros
+from skpose._io._video_pixels import Display
 from skpose._utils._typing import Array
 
-# Pixels within this share of square are not stretched.
-_NEARLY_SQUARE = 0.03
-# Colour of up to this many bits is a phone's or a film's, and 8 bits keep a face whole.
-_MAX_ORDINARY_BITS = 10
 # For a bare stream that gives no rate. It is FFmpeg's default.
 _DEFAULT_RATE = 25
-# FFmpeg's numbers of the colour matrices that it can convert. Others are rare.
-_COLOR_MATRICES = (0, 1, 2, 4, 5, 6, 7, 9)
 
 
 def video_frames(path: Path) -> Iterator[tuple[Array, float]]:
@@ -55,7 +47,7 @@ def _frames_or_damage(path: Path) -> Iterator[tuple[Array, float, float] | None]
             # FFmpeg would show a text file as pictures of its characters.
             if not stream or not stream.codec_context or video.format.name == "tty":
                 return
-            start, show = (video.start_time or 0) / av.time_base, _Display(stream)
+            start, show = (video.start_time or 0) / av.time_base, Display(stream)
             period = 1 / float(stream.guessed_rate or _DEFAULT_RATE)
             for frame in _decoded(video, stream, path, period):
                 if frame is None or frame.is_corrupt:
@@ -108,49 +100,3 @@ def _decode(stream: Any, packet: Any) -> list[Any]:
         return stream.decode(packet)
     except av.FFmpegError:
         return [None]
-
-
-class _Display:
-    """Turns a stream's frames into upright RGB with square pixels."""
-
-    def __init__(self, stream: Any) -> None:
-        self._codec, self._converter = stream.codec_context, VideoReformatter()
-        # The container may overrule the codec, whose own shape may change on the way.
-        shape = stream.sample_aspect_ratio
-        self._shape = None if shape == self._codec.sample_aspect_ratio else shape
-        self._matrix: Array = np.eye(3)
-        self._is_first = True
-
-    def __call__(self, frame: Any) -> Array:
-        if self._is_first and (tag := frame.side_data.get("DISPLAYMATRIX")):
-            self._matrix = np.frombuffer(tag, np.int32).reshape(3, 3).copy()
-        self._is_first = False
-        components = frame.format.components
-        is_deep = components[0].bits > (
-            8 if len(components) == 1 else _MAX_ORDINARY_BITS
-        )
-        layout = (
-            "rgb24"
-            if not is_deep
-            else "gray16le"
-            if len(components) == 1
-            else "rgb48le"
-        )
-        colors = None if frame.colorspace in _COLOR_MATRICES else Colorspace.ITU709
-        pixels = self._converter.reformat(
-            frame, format=layout, src_colorspace=colors
-        ).to_ndarray()
-        stretch = float(self._shape or self._codec.sample_aspect_ratio or 1)
-        if abs(stretch - 1) > _NEARLY_SQUARE:
-            pixels = cv2.resize(pixels, None, None, stretch, 1)
-        (along_x, x_to_y, _), (y_to_x, along_y, _), _ = self._matrix.tolist()
-        if abs(x_to_y) > abs(along_x):
-            pixels, along_x, along_y = cv2.transpose(pixels), y_to_x, x_to_y
-        for axis, direction in enumerate((along_y, along_x)):
-            if direction < 0:
-                pixels = cv2.flip(pixels, axis)
-        return (
-            np.dstack([pixels] * 3)
-            if pixels.ndim == 2
-            else np.ascontiguousarray(pixels)
-        )

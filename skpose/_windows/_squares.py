@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
+from skpose._utils._opencv import opencv_view
 from skpose._utils._typing import Array
 from skpose._windows._pixels import resize_grey, to_grey
 from skpose._windows._sampling import resample
@@ -17,7 +18,7 @@ _MAX_STEP = 1.6
 _MAX_COPIED_VALUES = 2**22
 # A sparse sample is the mean of this many pixels, squared. Picking them out saves time
 # only where it leaves out more than every other one.
-_SPARSE_PIXELS = 3
+_SPARSE_PIXELS = 4
 
 
 class Window(NamedTuple):
@@ -133,15 +134,15 @@ def smooth_grey(image: Array, step: float, is_sparse: bool = False) -> Array:
     With ``is_sparse``, only a few of the pixels round each sample are read, so the time
     does not grow with ``step``. More noise is left, which suits the frames of a video.
     """
-    if is_sparse and step > 2 * _SPARSE_PIXELS:
-        rows, columns = (_spread(n, step / _SPARSE_PIXELS) for n in image.shape[:2])
-        image, step = image[rows].take(columns, axis=1), _SPARSE_PIXELS
+    is_thinned = is_sparse and step > 2 * _SPARSE_PIXELS
+    if is_thinned:
+        image, step = _thinned(image, step / _SPARSE_PIXELS), _SPARSE_PIXELS
     n_halvings = max(math.ceil(math.log2(step / _MAX_STEP)), 0)
     sizes = [
         (math.ceil(image.shape[0] / 2**n), math.ceil(image.shape[1] / 2**n))
         for n in range(1, n_halvings + 1)
     ]
-    if n_halvings > 1:
+    if n_halvings > 1 and not is_thinned:
         # Reading the pixels is most of the cost, and half of the rows give the same
         # accuracy. Only rows can be skipped without a copy.
         image = image[::2]
@@ -153,11 +154,13 @@ def smooth_grey(image: Array, step: float, is_sparse: bool = False) -> Array:
     return grey
 
 
-def _spread(length: int, spacing: float) -> Array:
-    """Return indices about ``spacing`` apart, which are the same from either end."""
-    n_pairs = math.ceil(length / spacing / 2)
-    half = (np.arange(0.5, n_pairs) * (length / 2 / n_pairs)).astype(np.intp)
-    return np.concatenate([half, length - 1 - half[::-1]])
+def _thinned(image: Array, spacing: float) -> Array:
+    """Pick rows and columns that lie about ``spacing`` apart."""
+    height, width = (math.ceil(n / spacing) for n in image.shape[:2])
+    # Rows go first, since OpenCV would copy all of a view such as ``bgr[..., ::-1]``.
+    rows = image[(np.arange(0.5, height) * (len(image) / height)).astype(np.intp)]
+    method = cv2.INTER_NEAREST_EXACT
+    return cv2.resize(opencv_view(rows), (width, height), interpolation=method)
 
 
 def _span(center: float, half_side: float, length: int) -> tuple[int, int]:
