@@ -6,7 +6,7 @@ depend on where the search stops. So a smaller ``min_size`` only adds smaller fa
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import count, islice, takewhile
+from itertools import count, islice
 from typing import NamedTuple
 
 import cv2
@@ -93,6 +93,7 @@ class Cascade(NamedTuple):
     # For the levels of large faces until one is found, and for the rest.
     large: Thresholds
     small: Thresholds
+    n_turned_levels: int = _N_TURNED_LEVELS
 
     def search(self, image: Array, min_size: float, min_logit: float) -> Iterator[Face]:
         """Yield each face as soon as no finer level could give a larger one.
@@ -106,12 +107,14 @@ class Cascade(NamedTuple):
     ) -> Iterator[Face]:
         """Search a video's frame in haste, and leave out the ``known`` faces."""
         size = image.shape[0], image.shape[1]
-        wanted = takewhile(
-            lambda level: level.may_give(min_size * min(size)), levels(size, N_LEVELS)
+        least = min_size * min(size)
+        n_levels = max(sum(own.may_give(least) for own in levels(size, N_LEVELS)), 1)
+        copies = shrunk_copies(image, n_levels, is_sparse=True)
+        hasty = self._replace(
+            small=self.small._replace(proposal=self.small.proposal + _HASTY_PROPOSAL),
+            # The last level is most of the work, and the one before sees its sizes too.
+            n_turned_levels=min(max(n_levels - 1, 1), self.n_turned_levels),
         )
-        copies = shrunk_copies(image, max(len(list(wanted)), 1), is_sparse=True)
-        small = self.small._replace(proposal=self.small.proposal + _HASTY_PROPOSAL)
-        hasty = self._replace(small=small)
         return hasty._search(image, copies, min_size, min_logit, known)
 
     def _search(
@@ -243,7 +246,7 @@ class Cascade(NamedTuple):
         pixels -= low  # so that a thermal image's offset changes nothing
         pixels = prepare_level(pixels, (rows, columns), has_lamps=True)
         least = [min_logit]
-        if level.number < _N_TURNED_LEVELS:
+        if level.number < self.n_turned_levels:
             least.append(self.large.proposal + _TURNED_PROPOSAL)
         for logit, seen in propose_in_level(self.proposals, pixels, least):
             x, y = width * (0.5 + seen.x / columns), height * (0.5 + seen.y / rows)
