@@ -56,7 +56,7 @@ class Track:
         self._answer: Array | None = None
         self._window, self._velocity = face.window, 0j
         self._thumbnail, self._thumbnail_time = thumbnail_of(image, face), time
-        self._watch = CutWatch(image, face.window, time)
+        self._watch = CutWatch(image, face, time)
 
     def smoothed_face(self) -> Face:
         """Return the last reading, with the smoothed rotation."""
@@ -89,8 +89,8 @@ class Track:
         is_clear = min(face.logit, self.face.logit) > _CLEAR_LOGIT
         is_clear &= face.matrix[2, 2] > 0  # hair changes fast, and tells nobody apart
         if is_recent and is_clear and not _is_crowded(face.window, others):
-            return self._watch.is_stranger(image, face.window, time)
-        self._watch = CutWatch(image, face.window, time)
+            return self._watch.is_stranger(image, face, time)
+        self._watch = CutWatch(image, face, time)
         return False
 
     def expected(self, time: float) -> Window:
