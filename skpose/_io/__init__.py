@@ -1,4 +1,4 @@
 """All reading and writing of files: Pillow for pictures, and PyAV for videos.
 
-PyAV is slow to import, so the two modules that use it are imported when a video is met.
+PyAV is slow to import, so the modules that use it are imported when a video is met.
 """

@@ -1,7 +1,8 @@
 """Decode a video as a player shows it, with PyAV."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,28 +10,25 @@ import av
 
 from skpose._io._truncation import ends_in_zeros
 from skpose._io._video_pixels import Display
-from skpose._utils._typing import Array
+from skpose._utils._typing import Array, LazyFrame
 
 # For a bare stream that gives no rate. It is FFmpeg's default.
 _DEFAULT_RATE = 25
 
 
-def video_frames(path: Path) -> Iterator[tuple[Array, float]]:
-    """Yield every whole frame as RGB with its time, and then raise if any was not."""
+def video_frames(path: Path) -> Iterator[LazyFrame]:
+    """Yield every whole frame, and then raise if any was not."""
     last, damaged_at = -math.inf, math.inf
     for frame in _frames_or_damage(path):
         if frame is None:
             damaged_at = min(max(last, 0), damaged_at)
         else:
-            pixels, stamp, period = frame
+            show, stamp, period = frame
             # A bare stream has no time stamps, and joined streams restart theirs.
             last = stamp if stamp > last else last + period
-            yield pixels, last
+            yield partial(_shown, show, path), last
     if last < 0:
-        raise ValueError(
-            f"Cannot read the video '{path}': it has no pictures, or is cut short, "
-            "damaged, or in an unknown format. Copy it again, or convert it to H.264."
-        )
+        raise _unreadable(path)
     if damaged_at < math.inf:
         raise ValueError(
             f"'{path}' is damaged or cut short after {damaged_at:.2f} seconds, and the "
@@ -38,8 +36,24 @@ def video_frames(path: Path) -> Iterator[tuple[Array, float]]:
         )
 
 
-def _frames_or_damage(path: Path) -> Iterator[tuple[Array, float, float] | None]:
-    """Yield pixels, their time stamp and the usual period; or None at any damage."""
+def _shown(show: Callable[[], Array], path: Path) -> Array:
+    try:
+        return show()
+    except av.FFmpegError as error:
+        raise _unreadable(path) from error
+
+
+def _unreadable(path: Path) -> ValueError:
+    return ValueError(
+        f"Cannot read the video '{path}': it has no pictures, or is cut short, "
+        "damaged, or in an unknown format. Copy it again, or convert it to H.264."
+    )
+
+
+def _frames_or_damage(
+    path: Path,
+) -> Iterator[tuple[Callable[[], Array], float, float] | None]:
+    """Yield a frame, its time stamp and the usual period; or None at any damage."""
     try:
         # With the prefix, FFmpeg takes no colon in the name for a protocol's.
         with av.open(f"file:{path}") as video:
@@ -47,7 +61,7 @@ def _frames_or_damage(path: Path) -> Iterator[tuple[Array, float, float] | None]
             # FFmpeg would show a text file as pictures of its characters.
             if not stream or not stream.codec_context or video.format.name == "tty":
                 return
-            start, show = (video.start_time or 0) / av.time_base, Display(stream)
+            start, display = (video.start_time or 0) / av.time_base, Display(stream)
             period = 1 / float(stream.guessed_rate or _DEFAULT_RATE)
             for frame in _decoded(video, stream, path, period):
                 if frame is None or frame.is_corrupt:
@@ -58,7 +72,7 @@ def _frames_or_damage(path: Path) -> Iterator[tuple[Array, float, float] | None]
                     stamp = max(
                         0.0, round(float((ticks or 0) * stream.time_base) - start, 6)
                     )
-                    yield show(frame), stamp, period
+                    yield display.prepare(frame), stamp, period
     except PermissionError:
         raise
     except av.FFmpegError:

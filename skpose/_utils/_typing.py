@@ -1,5 +1,6 @@
 """Type names shared by the package."""
 
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from numpy.typing import NDArray
@@ -9,3 +10,5 @@ Array: TypeAlias = NDArray[Any]
 Images: TypeAlias = Array | list[Array]
 # (height, width)
 Size: TypeAlias = tuple[int, int]
+# A call that gives a frame's pixels, and the frame's time.
+LazyFrame: TypeAlias = tuple[Callable[[], Array], float]

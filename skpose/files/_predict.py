@@ -11,6 +11,7 @@ from joblib import effective_n_jobs
 from sklearn.utils import Bunch
 from tqdm import tqdm
 
+from skpose._io._movies import lazy_frames
 from skpose._io._outputs import new_picture_file, write_photo
 from skpose._io._paths import OnError, StrPath, expand_user, raise_error
 from skpose._io._pictures import decode, is_photo
@@ -18,7 +19,7 @@ from skpose._utils._typing import Array
 from skpose.files._inputs import Inputs, Media, find_media
 from skpose.files._streams import in_order
 from skpose.plot import draw_poses
-from skpose.video import PoseTracker, read_frames
+from skpose.video import PoseTracker
 
 # Results, of about 2 kB each, that a video may hold while an earlier one is not done.
 _MAX_WAITING = 20_000
@@ -150,13 +151,14 @@ def _predict_file(
     if is_photo(path):
         yield from _predict_photo(path, tracker, largest, drawn)
         return
-    frames, write = read_frames(path), None
+    frames, write = lazy_frames(path), None
     with ExitStack() as stack:
         if read_ahead:
             frames = next(
                 stack.enter_context(closing(in_order([frames], 1, _FRAMES_AHEAD)))
             )
-        for index, (frame, time) in enumerate(frames):
+        for index, (show, time) in enumerate(frames):
+            frame = show()
             faces = _keep(tracker.update(frame, time), largest)
             if drawn:
                 write = write or _open_video(drawn, stack)
@@ -164,6 +166,7 @@ def _predict_file(
                     draw_poses(frame, faces, numbers=True, caption=f"frame {index}"),
                     time,
                 )
+            del frame  # so that the next one gets its memory, which is in the cache
             yield Bunch(file=path, frame=index, time=time, is_photo=False, **faces)
 
 

@@ -4,13 +4,11 @@ import os
 import time
 from collections.abc import Iterator
 from numbers import Integral
-from pathlib import Path
 
 import cv2
 
-from skpose._io._paths import ANIMATION_SUFFIXES, check_regular, expand_user
-from skpose._io._pictures import animation_frames
-from skpose._io._truncation import is_cut_short
+from skpose._io._movies import lazy_frames
+from skpose._io._paths import expand_user
 from skpose._utils._typing import Array
 
 
@@ -50,24 +48,8 @@ def read_frames(source: str | os.PathLike[str] | int) -> Iterator[tuple[Array, f
     """
     if isinstance(source, Integral):
         return _camera_frames(int(source))
-    path = expand_user(source)  # type: ignore[arg-type]
-    check_regular(path)
-    if not path.exists():
-        raise FileNotFoundError(
-            f"There is no file '{source}'. For a camera, pass its number as an int."
-        )
-    return _file_frames(path)
-
-
-def _file_frames(path: Path) -> Iterator[tuple[Array, float]]:
-    if path.suffix.lower() in ANIMATION_SUFFIXES:
-        yield from animation_frames(path)
-    else:
-        from skpose._io._video_reader import video_frames
-
-        yield from video_frames(path)
-    if is_cut_short(path):
-        raise ValueError(f"'{path}' is cut short. Copy or download it again.")
+    frames = lazy_frames(expand_user(source))  # type: ignore[arg-type]
+    return ((show(), time) for show, time in frames)
 
 
 def _camera_frames(number: int) -> Iterator[tuple[Array, float]]:
