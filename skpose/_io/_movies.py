@@ -29,7 +29,7 @@ def lazy_frames(path: Path) -> Iterator[LazyFrame]:
 def _frames(path: Path) -> Iterator[LazyFrame]:
     if path.suffix.lower() in ANIMATION_SUFFIXES:
         for pixels, time in animation_frames(path):
-            yield partial(np.asarray, pixels), time
+            yield (lambda may_be_planar=False,p=pixels:p), time
     else:
         from skpose._io._video_reader import video_frames
 

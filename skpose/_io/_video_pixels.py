@@ -22,6 +22,8 @@ _NEARLY_SQUARE = 0.03
 _MAX_ORDINARY_BITS = 10
 # FFmpeg's numbers of the colour matrices that it can convert. Others are rare.
 _COLOR_MATRICES = (0, 1, 2, 4, 5, 6, 7, 9)
+# Those of nearly all cameras, for which FFmpeg has a short way to planes of RGB.
+_ORDINARY_FORMATS = ("yuv420p", "yuvj420p")
 # PyAV converts into given memory only if the width is a multiple of this.
 _ROW_BLOCK = 16
 
@@ -38,7 +40,7 @@ class Display:
         self._is_first = True
         self._memory = Pool(bytearray, n_keys=2)
 
-    def prepare(self, frame: Any) -> Callable[[], Array]:
+    def prepare(self, frame: Any) -> Callable[..., Array]:
         """Take a frame as it is decoded, and return a call that gives its pixels."""
         if self._is_first and (tag := frame.side_data.get("DISPLAYMATRIX")):
             self._matrix = np.frombuffer(tag, np.int32).reshape(3, 3).copy()
@@ -46,9 +48,16 @@ class Display:
         stretch = float(self._shape or self._codec.sample_aspect_ratio or 1)
         return partial(self._pixels, frame, stretch)
 
-    def _pixels(self, frame: Any, stretch: float) -> Array:
-        pixels = self._converted(frame)
-        if abs(stretch - 1) > _NEARLY_SQUARE:
+    def _pixels(self, frame: Any, stretch: float, may_be_planar: bool = False) -> Array:
+        is_square = abs(stretch - 1) <= _NEARLY_SQUARE
+        if frame.format.name not in _ORDINARY_FORMATS or _has_odd_size(frame):
+            pixels = self._packed(frame)
+        else:
+            planes = self._planes(frame)
+            if may_be_planar and is_square and (self._matrix.diagonal()[:2] > 0).all():
+                return np.moveaxis(planes, 0, 2)
+            pixels = cv2.merge(list(planes), self._recycled((*planes.shape[1:], 3), "u1"))
+        if not is_square:
             pixels = cv2.resize(pixels, None, None, stretch, 1)
         (along_x, x_to_y, _), (y_to_x, along_y, _), _ = self._matrix.tolist()
         if abs(x_to_y) > abs(along_x):
@@ -63,25 +72,21 @@ class Display:
         packed[:] = np.atleast_3d(pixels)
         return packed
 
-    def _converted(self, frame: Any) -> Array:
+    def _planes(self, frame: Any) -> Array:
+        """Return red, green and blue, which FFmpeg gives twice as fast apart."""
+        red, green, blue = planes = self._recycled((3, frame.height, frame.width), "u1")
+        target = av.VideoFrame.from_dlpack((green, blue, red), "gbrp")
+        self._converter.reformat_to(frame, target, **_settings(frame))
+        return planes
+
+    def _packed(self, frame: Any) -> Array:
         """Return RGB of 8 bits, or else deep RGB or grey of 16."""
-        components = frame.format.components
-        shape: tuple[int, ...] = frame.height, frame.width
-        if components[0].bits <= (8 if len(components) == 1 else _MAX_ORDINARY_BITS):
-            layout, shape, dtype = "rgb24", (*shape, 3), "u1"
-        elif len(components) == 1:
-            layout, dtype = "gray16le", "<u2"
+        bits = [component.bits for component in frame.format.components]
+        if len(bits) == 1:
+            layout = "gray16le" if bits[0] > 8 else "rgb24"
         else:
-            layout, shape, dtype = "rgb48le", (*shape, 3), "<u2"
-        colors = None if frame.colorspace in _COLOR_MATRICES else Colorspace.ITU709
-        # The decoder's threads already fill the cores.
-        how: Any = {"src_colorspace": colors, "threads": 1}
-        if frame.width % _ROW_BLOCK:
-            return self._converter.reformat(frame, format=layout, **how).to_ndarray()
-        pixels = self._recycled(shape, dtype)
-        target = av.VideoFrame.from_numpy_buffer(pixels, layout)
-        self._converter.reformat_to(frame, target, **how)
-        return pixels
+            layout = "rgb48le" if bits[0] > _MAX_ORDINARY_BITS else "rgb24"
+        return self._converter.reformat(frame, format=layout, **_settings(frame)).to_ndarray()
 
     def _recycled(self, shape: tuple[int, ...], dtype: DTypeLike) -> Array:
         """Return an array in the memory of one that nobody holds any more.
@@ -94,3 +99,12 @@ class Display:
         array: Array = np.ndarray(shape, dtype, memory)
         weakref.finalize(array, loan.close)
         return array
+
+
+def _has_odd_size(frame: Any) -> bool:
+    return bool(frame.width % _ROW_BLOCK or frame.height % 2)
+
+
+def _settings(frame: Any) -> dict[str, Any]:
+    colors = None if frame.colorspace in _COLOR_MATRICES else Colorspace.ITU709
+    return {"src_colorspace": colors, "threads": 1}

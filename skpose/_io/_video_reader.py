@@ -36,9 +36,9 @@ def video_frames(path: Path) -> Iterator[LazyFrame]:
         )
 
 
-def _shown(show: Callable[[], Array], path: Path) -> Array:
+def _shown(show: Callable[..., Array], path: Path, may_be_planar: bool = False) -> Array:
     try:
-        return show()
+        return show(may_be_planar)
     except av.FFmpegError as error:
         raise _unreadable(path) from error
 

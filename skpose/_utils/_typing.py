@@ -11,4 +11,4 @@ Images: TypeAlias = Array | list[Array]
 # (height, width)
 Size: TypeAlias = tuple[int, int]
 # A call that gives a frame's pixels, and the frame's time.
-LazyFrame: TypeAlias = tuple[Callable[[], Array], float]
+LazyFrame: TypeAlias = tuple[Callable[..., Array], float]

@@ -20,8 +20,18 @@ def float_dtype(images: Images) -> np.dtype[Any]:
     return np.dtype(np.float32 if exact else np.float64)
 
 
+def is_planar(image: Array) -> bool:
+    """Tell whether 8-bit colours lie in separate planes, which OpenCV would copy."""
+    is_color = image.ndim == 3 and image.shape[2] > 1
+    return is_color and image.strides[1] == 1 and image.dtype == np.uint8
+
+
 def to_grey(image: Array, dtype: DTypeLike = np.float32) -> Array:
     """Return the mean of R, G and B as floats. Alpha is ignored."""
+    if is_planar(image):
+        total = np.add(image[..., 0], image[..., 1], dtype=np.uint16)
+        total += image[..., 2]
+        return np.divide(total, 3, dtype=dtype)
     image = np.asarray(image, dtype)
     if image.ndim == 2 or image.shape[2] == 1:
         return image.reshape(image.shape[:2])

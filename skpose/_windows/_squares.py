@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import cv2
@@ -9,7 +10,7 @@ import numpy as np
 
 from skpose._utils._opencv import opencv_view
 from skpose._utils._typing import Array
-from skpose._windows._pixels import resize_grey, to_grey
+from skpose._windows._pixels import is_planar, resize_grey, to_grey
 from skpose._windows._sampling import resample
 
 # Samples are taken at most this many pixels apart; further, and the image is halved.
@@ -157,10 +158,13 @@ def smooth_grey(image: Array, step: float, is_sparse: bool = False) -> Array:
 def _thinned(image: Array, spacing: float) -> Array:
     """Pick rows and columns that lie about ``spacing`` apart."""
     height, width = (math.ceil(n / spacing) for n in image.shape[:2])
+    rows = (np.arange(0.5, height) * (len(image) / height)).astype(np.intp)
+    pick = partial(cv2.resize, interpolation=cv2.INTER_NEAREST_EXACT)
+    if is_planar(image):
+        lines = image.swapaxes(1, 2)[rows].reshape(-1, image.shape[1])
+        return pick(lines, (width, len(lines))).reshape(height, -1, width).swapaxes(1, 2)
     # Rows go first, since OpenCV would copy all of a view such as ``bgr[..., ::-1]``.
-    rows = image[(np.arange(0.5, height) * (len(image) / height)).astype(np.intp)]
-    method = cv2.INTER_NEAREST_EXACT
-    return cv2.resize(opencv_view(rows), (width, height), interpolation=method)
+    return pick(opencv_view(image[rows]), (width, height))
 
 
 def _span(center: float, half_side: float, length: int) -> tuple[int, int]:

@@ -158,7 +158,7 @@ def _predict_file(
                 stack.enter_context(closing(in_order([frames], 1, _FRAMES_AHEAD)))
             )
         for index, (show, time) in enumerate(frames):
-            frame = show()
+            frame = show(may_be_planar=not drawn)
             faces = _keep(tracker.update(frame, time), largest)
             if drawn:
                 write = write or _open_video(drawn, stack)
