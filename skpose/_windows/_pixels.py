@@ -1,5 +1,6 @@
 """Prepare validated images: make them grey, resize them and standardise them."""
 
+import math
 from typing import Any
 
 import cv2
@@ -60,11 +61,13 @@ def resize_grey(image: Array, size: Size, dtype: DTypeLike = np.float32) -> Arra
     """Return the image grey, resized and unrounded, whatever its dtype."""
     if image.size > 2 * _STRIP_VALUES and image.shape[1] > size[1]:
         # Resizing is separable: narrow a large photo strip by strip, in the cache.
-        n_strips = min(image.size // _STRIP_VALUES, len(image))
+        # Its rows shrink there too, if no area straddles two strips.
+        shrink = 1 if len(image) % size[0] else len(image) // size[0]
+        height = shrink * math.ceil(_STRIP_VALUES / image[:shrink].size)
         image = np.concatenate(
             [
-                resize(to_grey(strip, dtype), (len(strip), size[1]))
-                for strip in np.array_split(image, n_strips)
+                resize(to_grey(strip, dtype), (len(strip) // shrink, size[1]))
+                for strip in np.split(image, range(height, len(image), height))
             ]
         )
     return resize(to_grey(image, dtype), size)

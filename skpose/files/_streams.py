@@ -3,6 +3,7 @@
 import atexit
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing
 from itertools import islice
 from multiprocessing.pool import AsyncResult, ThreadPool
 from queue import Queue
@@ -69,3 +70,24 @@ def _drain(queue: Queue[Any], task: AsyncResult[None]) -> Iterator[Any]:
     while (item := queue.get()) is not _END:
         yield item
     task.get()
+
+
+def read_ahead(items: Iterator[Item], n_together: int) -> Generator[Item, None, None]:
+    """Yield items that another thread makes, and hands over so many at a time."""
+    with closing(in_order([_bunches(items, n_together)], 1, 2)) as streams:
+        for bunch in next(streams):
+            yield from bunch
+
+
+def _bunches(items: Iterator[Item], size: int) -> Iterator[list[Item]]:
+    bunch: list[Item] = []
+    try:
+        for item in items:
+            bunch.append(item)
+            if len(bunch) == size:
+                yield bunch
+                bunch = []
+    except Exception:
+        yield bunch
+        raise
+    yield bunch
