@@ -2,7 +2,6 @@
 
 import math
 import weakref
-from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 from typing import Any
@@ -14,7 +13,7 @@ from av.video.reformatter import Colorspace, VideoReformatter
 from numpy.typing import DTypeLike
 
 from skpose._utils._pool import Pool
-from skpose._utils._typing import Array
+from skpose._utils._typing import Array, Show
 
 # Pixels within this share of square are not stretched.
 _NEARLY_SQUARE = 0.03
@@ -40,7 +39,7 @@ class Display:
         self._is_first = True
         self._memory = Pool(bytearray, n_keys=2)
 
-    def prepare(self, frame: Any) -> Callable[..., Array]:
+    def prepare(self, frame: Any) -> Show:
         """Take a frame as it is decoded, and return a call that gives its pixels."""
         if self._is_first and (tag := frame.side_data.get("DISPLAYMATRIX")):
             self._matrix = np.frombuffer(tag, np.int32).reshape(3, 3).copy()
@@ -48,15 +47,16 @@ class Display:
         stretch = float(self._shape or self._codec.sample_aspect_ratio or 1)
         return partial(self._pixels, frame, stretch)
 
-    def _pixels(self, frame: Any, stretch: float, may_be_planar: bool = False) -> Array:
+    def _pixels(self, frame: Any, stretch: float, may_be_planar: bool) -> Array:
         is_square = abs(stretch - 1) <= _NEARLY_SQUARE
-        if frame.format.name not in _ORDINARY_FORMATS or _has_odd_size(frame):
-            pixels = self._packed(frame)
+        is_upright = (self._matrix.diagonal()[:2] > abs(self._matrix[0, 1])).all()
+        if not _has_short_way(frame):
+            pixels = self._converted(frame)
+        elif may_be_planar and is_square and is_upright:
+            return np.moveaxis(self._planes(frame), 0, 2)
         else:
-            planes = self._planes(frame)
-            if may_be_planar and is_square and (self._matrix.diagonal()[:2] > 0).all():
-                return np.moveaxis(planes, 0, 2)
-            pixels = cv2.merge(list(planes), self._recycled((*planes.shape[1:], 3), "u1"))
+            packed = self._recycled((frame.height, frame.width, 3), np.uint8)
+            pixels = cv2.merge(list(self._planes(frame)), packed)
         if not is_square:
             pixels = cv2.resize(pixels, None, None, stretch, 1)
         (along_x, x_to_y, _), (y_to_x, along_y, _), _ = self._matrix.tolist()
@@ -74,19 +74,23 @@ class Display:
 
     def _planes(self, frame: Any) -> Array:
         """Return red, green and blue, which FFmpeg gives twice as fast apart."""
-        red, green, blue = planes = self._recycled((3, frame.height, frame.width), "u1")
+        planes = self._recycled((3, frame.height, frame.width), np.uint8)
+        red, green, blue = planes
         target = av.VideoFrame.from_dlpack((green, blue, red), "gbrp")
-        self._converter.reformat_to(frame, target, **_settings(frame))
+        # Threads would cost more than they save on so short a job.
+        self._converter.reformat_to(frame, target, _color_matrix(frame), threads=1)
         return planes
 
-    def _packed(self, frame: Any) -> Array:
+    def _converted(self, frame: Any) -> Array:
         """Return RGB of 8 bits, or else deep RGB or grey of 16."""
         bits = [component.bits for component in frame.format.components]
         if len(bits) == 1:
             layout = "gray16le" if bits[0] > 8 else "rgb24"
         else:
             layout = "rgb48le" if bits[0] > _MAX_ORDINARY_BITS else "rgb24"
-        return self._converter.reformat(frame, format=layout, **_settings(frame)).to_ndarray()
+        return self._converter.reformat(
+            frame, format=layout, src_colorspace=_color_matrix(frame)
+        ).to_ndarray()
 
     def _recycled(self, shape: tuple[int, ...], dtype: DTypeLike) -> Array:
         """Return an array in the memory of one that nobody holds any more.
@@ -101,10 +105,10 @@ class Display:
         return array
 
 
-def _has_odd_size(frame: Any) -> bool:
-    return bool(frame.width % _ROW_BLOCK or frame.height % 2)
+def _has_short_way(frame: Any) -> bool:
+    is_even = frame.width % _ROW_BLOCK == frame.height % 2 == 0
+    return is_even and frame.format.name in _ORDINARY_FORMATS
 
 
-def _settings(frame: Any) -> dict[str, Any]:
-    colors = None if frame.colorspace in _COLOR_MATRICES else Colorspace.ITU709
-    return {"src_colorspace": colors, "threads": 1}
+def _color_matrix(frame: Any) -> Colorspace | None:
+    return None if frame.colorspace in _COLOR_MATRICES else Colorspace.ITU709

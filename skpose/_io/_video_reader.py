@@ -1,7 +1,7 @@
 """Decode a video as a player shows it, with PyAV."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,14 +10,14 @@ import av
 
 from skpose._io._truncation import ends_in_zeros
 from skpose._io._video_pixels import Display
-from skpose._utils._typing import Array, LazyFrame
+from skpose._utils._typing import Array, Show
 
 # For a bare stream that gives no rate. It is FFmpeg's default.
 _DEFAULT_RATE = 25
 
 
-def video_frames(path: Path) -> Iterator[LazyFrame]:
-    """Yield every whole frame, and then raise if any was not."""
+def video_frames(path: Path) -> Iterator[tuple[Show, float]]:
+    """Yield every whole frame with its time, and then raise if any was not."""
     last, damaged_at = -math.inf, math.inf
     for frame in _frames_or_damage(path):
         if frame is None:
@@ -36,7 +36,7 @@ def video_frames(path: Path) -> Iterator[LazyFrame]:
         )
 
 
-def _shown(show: Callable[..., Array], path: Path, may_be_planar: bool = False) -> Array:
+def _shown(show: Show, path: Path, may_be_planar: bool) -> Array:
     try:
         return show(may_be_planar)
     except av.FFmpegError as error:
@@ -50,9 +50,7 @@ def _unreadable(path: Path) -> ValueError:
     )
 
 
-def _frames_or_damage(
-    path: Path,
-) -> Iterator[tuple[Callable[[], Array], float, float] | None]:
+def _frames_or_damage(path: Path) -> Iterator[tuple[Show, float, float] | None]:
     """Yield a frame, its time stamp and the usual period; or None at any damage."""
     try:
         # With the prefix, FFmpeg takes no colon in the name for a protocol's.

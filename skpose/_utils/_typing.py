@@ -10,5 +10,5 @@ Array: TypeAlias = NDArray[Any]
 Images: TypeAlias = Array | list[Array]
 # (height, width)
 Size: TypeAlias = tuple[int, int]
-# A call that gives a frame's pixels, and the frame's time.
-LazyFrame: TypeAlias = tuple[Callable[..., Array], float]
+# Gives a frame's RGB. Its argument allows colours that lie in separate planes.
+Show: TypeAlias = Callable[[bool], Array]

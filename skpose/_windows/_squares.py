@@ -162,7 +162,9 @@ def _thinned(image: Array, spacing: float) -> Array:
     pick = partial(cv2.resize, interpolation=cv2.INTER_NEAREST_EXACT)
     if is_planar(image):
         lines = image.swapaxes(1, 2)[rows].reshape(-1, image.shape[1])
-        return pick(lines, (width, len(lines))).reshape(height, -1, width).swapaxes(1, 2)
+        return (
+            pick(lines, (width, len(lines))).reshape(height, -1, width).swapaxes(1, 2)
+        )
     # Rows go first, since OpenCV would copy all of a view such as ``bgr[..., ::-1]``.
     return pick(opencv_view(image[rows]), (width, height))
 

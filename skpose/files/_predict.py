@@ -17,14 +17,14 @@ from skpose._io._paths import OnError, StrPath, expand_user, raise_error
 from skpose._io._pictures import decode, is_photo
 from skpose._utils._typing import Array
 from skpose.files._inputs import Inputs, Media, find_media
-from skpose.files._streams import in_order, read_ahead
+from skpose.files._streams import in_order
 from skpose.plot import draw_poses
 from skpose.video import PoseTracker
 
 # Results, of about 2 kB each, that a video may hold while an earlier one is not done.
 _MAX_WAITING = 20_000
-# The tracker is faster on several frames in a row, while its networks are in the cache.
-_FRAMES_TOGETHER = 6
+# Decoding may run this many frames ahead, which lasts through a search.
+_FRAMES_AHEAD = 12
 
 Results = Generator[Bunch, None, None]
 
@@ -101,7 +101,7 @@ def predict_media(
         folder.mkdir(parents=True, exist_ok=True)
         copies = media.copies_in(folder)
     tasks = (
-        _predict_file(path, template, largest, drawn, has_threads=n_threads > 1)
+        _predict_file(path, template, largest, drawn, read_ahead=n_threads > 1)
         for path, drawn in zip(paths, copies, strict=True)
     )
     return _report(in_order(tasks, n_threads, _MAX_WAITING), paths, on_error, verbose)
@@ -144,7 +144,7 @@ def _predict_file(
     template: PoseTracker,
     largest: bool,
     drawn: Path | None,
-    has_threads: bool,
+    read_ahead: bool,
 ) -> Results:
     tracker = copy.copy(template)
     tracker.reset()
@@ -153,10 +153,13 @@ def _predict_file(
         return
     frames, write = lazy_frames(path), None
     with ExitStack() as stack:
-        if has_threads:
-            frames = stack.enter_context(closing(read_ahead(frames, _FRAMES_TOGETHER)))
+        if read_ahead:
+            frames = next(
+                stack.enter_context(closing(in_order([frames], 1, _FRAMES_AHEAD)))
+            )
+        may_be_planar = tracker._is_plain and not drawn
         for index, (show, time) in enumerate(frames):
-            frame = show(may_be_planar=not drawn)
+            frame = show(may_be_planar)
             faces = _keep(tracker.update(frame, time), largest)
             if drawn:
                 write = write or _open_video(drawn, stack)

@@ -3,7 +3,6 @@
 import atexit
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
-from contextlib import closing
 from itertools import islice
 from multiprocessing.pool import AsyncResult, ThreadPool
 from queue import Queue
@@ -13,7 +12,8 @@ from typing import Any, TypeVar
 Item = TypeVar("Item")
 
 _STARTED_PER_THREAD = 4
-_END = object()
+# A thread that is woken for every item finds its code and data gone from the cache.
+_BUNCH = 6
 
 
 def in_order(
@@ -21,31 +21,37 @@ def in_order(
 ) -> Generator[Iterator[Item], None, None]:
     """Yield an iterator over each generator's items. Closing this stops the threads.
 
-    A generator runs at most ``max_waiting`` items ahead of the reader, which must be 2
-    or more. joblib has no such limit, and gives nothing of a task, such as a video,
-    before all of it is done.
+    Items are handed over a few at a time, and about ``max_waiting`` of each generator's
+    may wait for the reader. joblib has no such limit, and gives nothing of a task, such
+    as a video, before all of it is done.
     """
     pool, is_stopped = ThreadPool(n_threads), Event()
     started: deque[tuple[Queue[Any], AsyncResult[None]]] = deque()
 
     def fill(queue: Queue[Any], generator: Any) -> None:
+        bunch: deque[Any] = deque()
         try:
-            while (
-                not is_stopped.is_set() and (item := next(generator, _END)) is not _END
-            ):
-                queue.put(item)
+            for item in () if is_stopped.is_set() else generator:
+                bunch.append(item)
+                if len(bunch) == _BUNCH:
+                    queue.put(bunch)
+                    bunch = deque()
+                if is_stopped.is_set():
+                    break
         finally:
-            queue.put(_END)
+            if not is_stopped.is_set():
+                queue.put(bunch)
+            queue.put(None)
             generator.close()
 
     def start(generators: Iterable[Iterator[Item]]) -> None:
         for generator in generators:
-            queue: Queue[Any] = Queue(max_waiting)
+            queue: Queue[Any] = Queue(max(max_waiting // _BUNCH, 2))
             started.append((queue, pool.apply_async(fill, (queue, generator))))
 
     def stop() -> None:
         is_stopped.set()
-        # Make room for the one more item and the end that each thread may put.
+        # Make room for the one more bunch and the end that each thread may put.
         for queue, _ in started:
             for _ in range(queue.qsize()):
                 queue.get()
@@ -67,27 +73,7 @@ def in_order(
 
 
 def _drain(queue: Queue[Any], task: AsyncResult[None]) -> Iterator[Any]:
-    while (item := queue.get()) is not _END:
-        yield item
+    while (bunch := queue.get()) is not None:
+        while bunch:
+            yield bunch.popleft()
     task.get()
-
-
-def read_ahead(items: Iterator[Item], n_together: int) -> Generator[Item, None, None]:
-    """Yield items that another thread makes, and hands over so many at a time."""
-    with closing(in_order([_bunches(items, n_together)], 1, 2)) as streams:
-        for bunch in next(streams):
-            yield from bunch
-
-
-def _bunches(items: Iterator[Item], size: int) -> Iterator[list[Item]]:
-    bunch: list[Item] = []
-    try:
-        for item in items:
-            bunch.append(item)
-            if len(bunch) == size:
-                yield bunch
-                bunch = []
-    except Exception:
-        yield bunch
-        raise
-    yield bunch

@@ -49,7 +49,7 @@ def read_frames(source: str | os.PathLike[str] | int) -> Iterator[tuple[Array, f
     if isinstance(source, Integral):
         return _camera_frames(int(source))
     frames = lazy_frames(expand_user(source))  # type: ignore[arg-type]
-    return ((show(), time) for show, time in frames)
+    return ((show(False), time) for show, time in frames)
 
 
 def _camera_frames(number: int) -> Iterator[tuple[Array, float]]:

@@ -195,11 +195,14 @@ class PoseTracker:
         table.track = np.array([track.number for track in seen], np.intp)
         return table
 
+    @property
+    def _is_plain(self) -> bool:
+        """Tell whether only skpose's own networks see the frames."""
+        return self._model is None and type(self._detector) is FaceDetector
+
     def _enough_pixels(self) -> float | None:
         """Return the shorter side beyond which a photo adds nothing, if it is known."""
-        if self._model is None and type(self._detector) is FaceDetector:
-            return _FULL_DETAIL / self._detector.min_size
-        return None
+        return _FULL_DETAIL / self._detector.min_size if self._is_plain else None
 
     def _check_time(self, time: float | None) -> float:
         if time is None:
