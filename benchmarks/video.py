@@ -32,7 +32,9 @@ _RATE = 30
 _N_LONG_FRAMES = 3600
 _DECODE = """
 import sys, av
-for frame in av.open(sys.argv[1]).decode(video=0):
+video = av.open(sys.argv[1])
+video.streams.video[0].codec_context.thread_type = sys.argv[2]
+for frame in video.decode(video=0):
     frame.to_ndarray(format="rgb24")
 """
 
@@ -99,7 +101,9 @@ def steadiness() -> None:
         noisy = [scenes.with_noise(still, rng) for _ in range(3 * _RATE)]
         box = peer.find(still)[0]
         theirs = angles_of([peer.read(frame, box) for frame in noisy])
-        answers = _track(noisy), _track(noisy, False), theirs
+        large = cv2.resize(still, (1440, 1080))
+        at_1080 = _track([scenes.with_noise(large, rng) for _ in range(3 * _RATE)])
+        answers = _track(noisy), at_1080, _track(noisy, False), theirs
         jitter.append([angles[_RATE:].std(axis=0) for angles in answers])
         turning = [scenes.rolled(still, d) for d in np.arange(-30, 30, 60 / _RATE)]
         behind = _track(turning, False) - _track(turning)
@@ -110,7 +114,12 @@ def steadiness() -> None:
             np.fft.rfft(_track(nodding, s)[_RATE:, 2])[6] for s in (True, False)
         )
         kept.append(abs(smooth / raw))
-    names = ["PoseTracker", "PoseTracker(smooth=False)", "opentrack, in a fixed box"]
+    names = [
+        "PoseTracker",
+        "PoseTracker, at 1080p",
+        "PoseTracker(smooth=False)",
+        "opentrack, in a fixed box",
+    ]
     print_table(
         "Standard deviation of a still head under noise of 3 grey levels",
         ["method", "yaw / pitch / roll"],
@@ -187,8 +196,12 @@ def command() -> None:
     print_table("The command at 640x480, on every core, with its start", header, rows)
 
 
-def _race(still: Array, bit_rate: int) -> list[list[str]]:
-    """Return the rows for a video of a picture that rocks."""
+def _race(still: Array, bit_rate: int, is_sliced: bool) -> list[list[str]]:
+    """Return the rows for a video of a picture that rocks.
+
+    PyAV's encoder cuts each frame into slices by default, and its decoder then works on
+    them at once. Whole frames are decoded on several cores only if it is asked to.
+    """
     rng = np.random.default_rng(0)
     frames = [
         scenes.with_noise(scenes.rolled(still, 15 * np.sin(t)), rng, 2)
@@ -201,14 +214,18 @@ def _race(still: Array, bit_rate: int) -> list[list[str]]:
             _RATE,
             bit_rate=bit_rate,
             options={"preset": "veryfast"},
+            thread_type="SLICE" if is_sliced else "FRAME",
         )
         command = partial(_run, "-m", "skpose", clip, "-o", os.devnull)
-        rivals = {
-            "PyAV decoding it to RGB": partial(_run, "-c", _DECODE, clip),
-            "itself on one core": one_core()(command),
-        }
+        decode = partial(_run, "-c", _DECODE, clip)
+        rivals = {"PyAV decoding it to RGB": partial(decode, "SLICE")}
+        if is_sliced:
+            rivals["itself on one core"] = one_core()(command)
+        else:
+            rivals["the same, with frame threads"] = partial(decode, "AUTO")
         ours, *theirs = in_turns(command, *rivals.values(), rounds=3)
-    task = f"{len(still)}p, {bit_rate / 1e6:g} Mbit/s"
+    task = f"{len(still)}p, {bit_rate / 1e6:g} Mbit/s, "
+    task += "slices" if is_sliced else "whole frames"
     return [row(task, ours, *rival) for rival in zip(rivals, theirs, strict=True)]
 
 
@@ -220,7 +237,11 @@ def long_video() -> None:
     print_table(
         f"The command on {_N_LONG_FRAMES} frames of H.264, with its start",
         HEADER,
-        _race(large, 8_000_000) + _race(small, 1_500_000),
+        [
+            *_race(large, 8_000_000, is_sliced=True),
+            *_race(large, 8_000_000, is_sliced=False),
+            *_race(small, 1_500_000, is_sliced=True),
+        ],
     )
 
 

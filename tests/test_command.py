@@ -18,12 +18,18 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
-from skpose import Camera, HeadPoseEstimator, PoseRegressor, make_lde_pipeline
+from skpose import (
+    Camera,
+    FaceDetector,
+    HeadPoseEstimator,
+    PoseRegressor,
+    make_lde_pipeline,
+)
 from skpose.__main__ import main
 from skpose.datasets import load_images, make_heads
 from skpose.files import predict_files
-from skpose.video import read_frames
-from tests.scenes import portrait, write_video
+from skpose.video import PoseTracker, read_frames
+from tests.scenes import portrait, rolled, write_video
 
 PHOTO = portrait()[::2, ::2]
 ANGLES, BOX = ["yaw", "pitch", "roll"], ["x", "y", "width", "height"]
@@ -220,6 +226,33 @@ def test_files_without_a_known_suffix(run):
     save("a.jpg").rename("photo")
     write_video(Path("a.mp4"), [PHOTO] * 2).rename("video")
     assert list(run("photo", "video").file) == ["photo", "video", "video"]
+
+
+@pytest.mark.parametrize(("n_jobs", "camera"), [(1, None), (2, None), (2, Camera(70))])
+@pytest.mark.parametrize("size", [(320, 240), (1600, 1200)])
+def test_a_videos_rows_are_exactly_the_trackers(size, n_jobs, camera):
+    still = cv2.resize(portrait()[20:260, 70:390], size)
+    write_video(Path("a.mp4"), [rolled(still, degrees) for degrees in range(17)], 8)
+    tracker = PoseTracker(camera=camera)
+    results = list(predict_files("a.mp4", tracker=tracker, n_jobs=n_jobs))
+    for faces, shown in zip(results, read_frames("a.mp4"), strict=True):
+        assert faces.track.tolist() == [0]
+        for name, column in tracker.update(*shown).items():
+            assert_array_equal(faces[name], column)
+
+
+def test_another_detector_gets_ordinary_frames_that_it_may_keep():
+    class Keeping(FaceDetector):
+        def detect(self, X):
+            kept.append(X[0])
+            return super().detect(X)
+
+    kept = []
+    write_video(Path("a.mp4"), [rolled(PHOTO, degrees) for degrees in range(9)])
+    tracker = PoseTracker(detector=Keeping(), search_interval=0)
+    list(predict_files("a.mp4", tracker=tracker, n_jobs=2))
+    assert all(frame.flags.c_contiguous for frame in kept)
+    assert_array_equal(kept, [frame for frame, _ in read_frames("a.mp4")])
 
 
 def test_an_annotated_video_keeps_a_pause(run):

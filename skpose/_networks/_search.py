@@ -105,7 +105,7 @@ class Cascade(NamedTuple):
     def search_beside(
         self, image: Array, min_size: float, min_logit: float, known: Sequence[Window]
     ) -> Iterator[Face]:
-        """Search a video's frame in haste, and leave out the ``known`` faces."""
+        """Search a video's frame in haste, and spend little on ``known`` faces."""
         size = image.shape[0], image.shape[1]
         least = min_size * min(size)
         n_levels = max(sum(own.may_give(least) for own in levels(size, N_LEVELS)), 1)

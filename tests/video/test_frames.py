@@ -12,6 +12,7 @@ import tifffile
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
+from skpose._io._movies import lazy_frames
 from skpose.video import read_frames
 from tests.scenes import write_video
 
@@ -46,18 +47,39 @@ def test_videos_come_as_rgb_with_times(tmp_path, suffix):
     assert_allclose(times, np.arange(20) / 25)
 
 
+@pytest.mark.parametrize("width", [64, 54])
+@pytest.mark.parametrize(
+    "settings", [{}, {"colorspace": 1, "color_range": 2}, {"pix_fmt": "yuv444p"}]
+)
+def test_pixels_are_those_of_pyavs_plain_conversion(tmp_path, width, settings):
+    path = write_video(tmp_path / "a.mp4", FRAMES[:, :, :width], **settings)
+    with av.open(path) as video:
+        plain = [frame.to_ndarray(format="rgb24") for frame in video.decode(video=0)]
+    # On some processors FFmpeg's two ways to RGB round differently.
+    assert_allclose(read(path)[0].astype(int), plain, atol=3)
+
+
+def test_no_frame_is_overwritten_while_a_part_of_it_is_held(tmp_path):
+    path = write_video(tmp_path / "a.mp4", FRAMES)
+    copies = [frame[5:, ::2, 1].copy() for frame, _ in read_frames(path)]
+    assert_array_equal([frame[5:, ::2, 1] for frame, _ in read_frames(path)], copies)
+    assert not np.array_equal(copies[0], copies[-1])
+
+
+@pytest.mark.parametrize("width", [64, 54])
 @pytest.mark.parametrize("mirror", [1, -1])
 @pytest.mark.parametrize("quarters", range(4))
-def test_a_phones_tag_turns_and_mirrors(tmp_path, quarters, mirror):
-    path = write_video(tmp_path / "a.mp4", FRAMES)
+def test_a_phones_tag_turns_and_mirrors(tmp_path, quarters, mirror, width):
+    path = write_video(tmp_path / "a.mp4", FRAMES[:, :, :width])
     plain, _ = read(path)
     # Rows (x, y) are multiplied by this from the right: a mirror, then clockwise turns.
     turn = np.diag([mirror, 1]) @ np.linalg.matrix_power([[0, 1], [-1, 0]], quarters)
     (a, b), (c, d) = 2**16 * turn
     patch_box(path, b"tkhd", 40, struct.pack(">9i", a, b, 0, c, d, 0, 0, 0, 2**30))
-    assert_array_equal(
-        read(path)[0], np.rot90(plain[:, :, ::mirror], -quarters, (1, 2))
-    )
+    expected = np.rot90(plain[:, :, ::mirror], -quarters, (1, 2))
+    assert_array_equal(read(path)[0], expected)
+    assert_array_equal([show(True) for show, _ in lazy_frames(path)], expected)
+    assert all(frame.flags.c_contiguous for frame, _ in read_frames(path))
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,7 @@ from skpose import (
     make_lde_pipeline,
     make_pose_pipeline,
 )
+from skpose._networks import shipped_networks
 from skpose.angles import from_rotation, to_rotation
 from skpose.datasets import make_heads
 from skpose.head import crop_boxes
@@ -105,6 +106,37 @@ def test_a_small_newcomer_is_found_in_four_searches(n_large, interval, n_frames)
     after = scenes.compose(heads[:n_heads], places[:n_heads], [70, 400][:n_heads])
     results = track([before] + [after] * n_frames, search_interval=interval)
     assert_array_equal(results[-1].track, range(n_heads))
+
+
+@pytest.mark.parametrize(("side", "turns"), [(130, 0), (400, 0), (300, 1), (300, 2)])
+def test_a_search_beside_a_known_face_finds_what_a_whole_one_does(side, turns):
+    frame = np.hstack(
+        [STILL, scenes.compose([np.rot90(HEAD, turns).copy()], [(320, 240)], [side])]
+    )
+    frame, networks = cv2.resize(frame, None, fx=2.25, fy=2.25), shipped_networks()
+    known, new = sorted(networks.search(frame, 0.1), key=lambda face: face.window.x)
+    # A level that is too coarse for the known face may still see it, but not surely.
+    faces = networks.search_beside(frame, 0.1, 0, [known.window])
+    (found,) = (face for face in faces if face.logit > known.logit / 2)
+    assert found.window.distance(new.window) < 0.05
+    assert_allclose(found.matrix, new.matrix, atol=0.05)
+
+
+def test_a_large_face_is_followed_as_from_all_its_pixels(monkeypatch):
+    large = cv2.resize(HEAD[:260, 30:290], (1400, 1400))
+    rng = np.random.default_rng(0)
+    frames = [scenes.with_noise(scenes.rolled(large, d), rng) for d in range(-6, 6)]
+    sparse = angles_of(frames, smooth=False)
+    monkeypatch.setattr("skpose._windows._squares._SPARSE_PIXELS", np.inf)
+    assert 0 < np.abs(sparse - angles_of(frames, smooth=False)).mean() < 0.5
+
+
+def test_a_cut_is_noticed_in_any_frame_after_a_still_head():
+    first, second = (
+        scenes.compose([head], [(320, 240)], [240]) for head in (HEAD, OTHERS[0])
+    )
+    for n_before in range(6, 15):
+        assert_array_equal(track([first] * n_before + [second])[-1].track, [1])
 
 
 def test_most_frames_are_not_searched_with_any_detector():

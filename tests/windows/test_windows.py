@@ -1,10 +1,13 @@
 """Windows, against images whose pixels hold their own coordinates."""
 
+import cv2
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
 
+from skpose._windows._pixels import resize_grey
 from skpose._windows._sampling import resample
 from skpose._windows._squares import Window, cut
 
@@ -24,6 +27,40 @@ def test_a_window_on_a_ramp_holds_its_own_coordinates(side, tilt, shift):
             expected,
             atol=0.03 * side / 16 + 0.04 + (side > 51) / 2,
         )
+
+
+@given(st.floats(130, 260), st.floats(-3, 3), st.floats(-3, 3))
+def test_a_sparse_window_on_a_ramp_is_within_a_pixel(side, tilt, shift):
+    y, x = np.mgrid[:400, :401] + 0.5
+    window = Window(200 + shift, 200, side, tilt)
+    steps = (np.arange(16) - 7.5) * side / 16
+    places = complex(*window[:2]) + np.exp(1j * tilt) * (steps + 1j * steps[:, None])
+    for ramp, expected in [(x, places.real), (y, places.imag)]:
+        assert_allclose(cut(ramp, window, 16, is_sparse=True), expected, atol=1)
+
+
+def test_a_sparse_sample_averages_the_noise_of_about_sixteen_pixels():
+    noise = np.random.default_rng(0).normal(size=(1000, 1000))
+    assert cut(noise, Window(500, 500, 800), 64, is_sparse=True).std() < 1.1 / 4
+
+
+@pytest.mark.parametrize("is_sparse", [False, True])
+@pytest.mark.parametrize("side", [20, 100, 300, 2500])
+def test_a_window_is_the_same_in_any_layout_and_dtype(side, is_sparse):
+    rgb = np.random.default_rng(0).integers(0, 256, (1200, 1300, 3), np.uint8)
+    rgba = np.dstack([rgb, rgb[::-1, :, 0]])
+    planar = [np.moveaxis(np.moveaxis(own, 2, 0).copy(), 0, 2) for own in (rgb, rgba)]
+    others = *planar, rgb[..., ::-1], np.asfortranarray(rgb), rgb.astype(np.int64)
+    how = Window(650, 600, side, 0.3), 16, 1, (), is_sparse
+    for image in others:
+        assert_array_equal(cut(image, *how), cut(rgb, *how))
+
+
+@pytest.mark.parametrize("size", [(600, 650), (100, 77), (77, 100), (1200, 9), (1, 1)])
+def test_shrinking_in_strips_equals_shrinking_at_once(size):
+    rgb = np.random.default_rng(0).integers(0, 256, (1200, 1300, 3), np.uint8)
+    plain = cv2.resize(rgb.mean(axis=2), size[::-1], interpolation=cv2.INTER_AREA)
+    assert_allclose(resize_grey(rgb, size), plain, atol=0.01)
 
 
 def test_fine_stripes_do_not_alias():
