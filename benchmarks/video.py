@@ -102,7 +102,8 @@ def steadiness() -> None:
         box = peer.find(still)[0]
         theirs = angles_of([peer.read(frame, box) for frame in noisy])
         large = cv2.resize(still, (1440, 1080))
-        at_1080 = _track([scenes.with_noise(large, rng) for _ in range(3 * _RATE)])
+        own_rng = np.random.default_rng(1)
+        at_1080 = _track([scenes.with_noise(large, own_rng) for _ in noisy])
         answers = _track(noisy), at_1080, _track(noisy, False), theirs
         jitter.append([angles[_RATE:].std(axis=0) for angles in answers])
         turning = [scenes.rolled(still, d) for d in np.arange(-30, 30, 60 / _RATE)]
