@@ -2,6 +2,8 @@ import os
 
 # Set before SciPy loads, or scikit-learn skips its array API check.
 os.environ["SCIPY_ARRAY_API"] = "1"
+# onnxruntime reads this when it is imported.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 import cv2
 import matplotlib

@@ -119,7 +119,7 @@ def lde() -> None:
             rate, error, dimensions = best_on_test(models, splits)
             table_4 = TABLE_4[name] if kind == "raw" else "n/a"
             table_5 = TABLE_5.get((kind, name), "n/a")
-            ours = " / ".join(map("{:.1f} ({})".format, rate, dimensions))
+            ours = " / ".join(map("{:.1f} ({})".format, rate, dimensions, strict=True))
             rows.append([kind, name, ours, table_4, pair(error, 2), table_5])
     print_table(
         "Pointing'04, 10 people train, 5 test, 10 splits; yaw / pitch. Settings are\n"
@@ -245,7 +245,7 @@ def lde_facepix() -> None:
         "FacePix, exact % of LDE with 25 people in training (Table 3 in brackets).",
         ["k1", *(f"k2={k}" for k in SIZES)],
         [
-            [k1, *map(cell, [k1] * 5, SIZES, row)]
+            [k1, *map(cell, [k1] * 5, SIZES, row, strict=True)]
             for k1, row in zip(SIZES, TABLE_3, strict=True)
         ],
     )

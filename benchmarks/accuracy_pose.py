@@ -196,7 +196,7 @@ def pose_intervals() -> None:
         cv2.resize((x / 255) ** 1.8, (32, 32), None, 0, 0, cv2.INTER_AREA) for x in X
     ]
     coarse += rng.normal(0, 0.02, np.shape(coarse))
-    turned = np.stack(list(map(rolled, X, rolls)))
+    turned = np.stack(list(map(rolled, X, rolls, strict=True)))
     results = held_out(X, y, splits, tests=[coarse, turned])
     turned_labels = roll_labels(y, ["yaw", "pitch"], rolls)
     results.append(

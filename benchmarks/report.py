@@ -12,7 +12,9 @@ def print_table(
     cells = [list(header), *([str(cell) for cell in row] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     rule = "  ".join("=" * width for width in widths)
-    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
+    lines = [
+        "  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in cells
+    ]
     print(
         "\n".join([title, "", rule, lines[0], rule, *lines[1:], rule, ""]), flush=True
     )

@@ -251,7 +251,7 @@ def snap_angles(angles: ArrayLike, grid: ArrayLike) -> Array:
                 f"grid has shape {values.shape} and angles {angles.shape}. Give one "
                 "grid column per angle, or a 1-D grid."
             )
-        return np.column_stack(list(map(snap_angles, angles.T, values.T)))
+        return np.column_stack(list(map(snap_angles, angles.T, values.T, strict=True)))
     values = np.unique(values)
     nearest = values[np.searchsorted((values[:-1] + values[1:]) / 2, angles)]
     return np.where(np.isnan(angles), np.nan, nearest)

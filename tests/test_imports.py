@@ -68,6 +68,16 @@ def test_the_help_does_not_wait_for_scikit_learn():
     run("import sys, skpose.__main__; assert 'sklearn' not in sys.modules")
 
 
+def test_a_photo_does_not_wait_for_what_it_never_uses():
+    """Imports are lazy from Python 3.15 on. Before that, the same code just runs."""
+    run("""
+import sys, skpose.files
+assert len(list(skpose.files.predict_files("doc/images/quickstart.png"))) == 1
+unused = {"sklearn.metrics", "sklearn.pipeline", "scipy.stats"} & set(sys.modules)
+assert not unused or sys.version_info < (3, 15), unused
+""")
+
+
 @pytest.mark.parametrize("name", ["Absent", "absent.too", "__absent__"])
 def test_other_names_are_absent(name):
     assert not hasattr(skpose, name)

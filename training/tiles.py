@@ -28,7 +28,7 @@ class Face(NamedTuple):
     rotation: Array
     landmarks: Array  # (5, 2), in sides from the centre
 
-    def facing_left(self) -> "Face":
+    def facing_left(self) -> Face:
         """Mirror a head of negative yaw. The networks learn both from either."""
         if self.rotation[0, 2] >= 0:
             return self

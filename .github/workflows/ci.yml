@@ -15,7 +15,7 @@ jobs:
       - uses: actions/checkout@v7
       - uses: actions/setup-python@v7
         with:
-          python-version: "3.11"
+          python-version: "3.15"
       - run: pip install ".[lint,plot]"
       - run: ruff check . && ruff format --check .
       - run: mypy skpose
@@ -28,7 +28,7 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          - { name: Linux, python: "3.13" }
+          - { name: Python 3.14, python: "3.14" }
           - { name: macOS, os: macos-latest }
           - { name: Windows, os: windows-latest }
           - { name: OpenCV contrib 5.1, opencv: "opencv-contrib-python-headless==5.1.*" }
@@ -40,25 +40,13 @@ jobs:
       - uses: actions/checkout@v7
       - uses: actions/setup-python@v7
         with:
-          python-version: ${{ matrix.python || '3.11' }}
+          python-version: ${{ matrix.python || '3.15' }}
       - run: pip install -e ".[test,dask]"
       # The OpenCV wheels share the name cv2, so the old one has to go first.
       - if: matrix.opencv
         run: pip uninstall -y opencv-python-headless && pip install "${{ matrix.opencv }}"
       - run: pytest --cov
       - run: skpose doc/images/quickstart.png
-
-  minimum-versions:
-    runs-on: ubuntu-latest
-    timeout-minutes: 30
-    steps:
-      - uses: actions/checkout@v7
-      - uses: actions/setup-python@v7
-        with:
-          python-version: "3.11"
-      - run: python .github/minimum_versions.py > minimum.txt
-      - run: pip install -e ".[test]" -c minimum.txt
-      - run: pytest
 
   real-data:
     runs-on: ubuntu-latest
@@ -69,7 +57,7 @@ jobs:
       - uses: actions/checkout@v7
       - uses: actions/setup-python@v7
         with:
-          python-version: "3.11"
+          python-version: "3.15"
       - uses: actions/cache@v5
         with:
           path: .data/pointing04
@@ -79,15 +67,17 @@ jobs:
       - run: >-
           curl -fL --create-dirs --output-dir .data/models -O
           https://github.com/opencv/opencv_zoo/raw/main/models/face_detection_yunet/face_detection_yunet_2023mar.onnx
-      - run: pytest --no-skips --ignore tests/training -m "not qmul"
+      - run: pytest --no-skips -m "not qmul"
 
   training:
     runs-on: ubuntu-latest
+    env:
+      ORT_DISABLE_TELEMETRY: "1"
     steps:
       - uses: actions/checkout@v7
       - uses: actions/setup-python@v7
         with:
-          python-version: "3.11"
+          python-version: "3.14" # onnxruntime has no build for 3.15
       - run: sudo apt-get update && sudo apt-get install -y libegl1 libegl-mesa0 libgl1-mesa-dri libgl1
       - run: pip install -e ".[test,train]"
       - run: pytest --no-skips tests/training
@@ -98,6 +88,6 @@ jobs:
       - uses: actions/checkout@v7
       - uses: actions/setup-python@v7
         with:
-          python-version: "3.11"
+          python-version: "3.15"
       - run: pip install ".[doc]"
       - run: sphinx-build -W doc doc/_build

@@ -44,7 +44,7 @@ def speed() -> None:
             len(images),
             lambda: estimator.predict_faces(images, boxes[:, None]),
             "opentrack",
-            lambda: list(map(peer.read, images, boxes)),
+            lambda: list(map(peer.read, images, boxes, strict=True)),
         ),
         compare(
             "predict_faces, a WIDER FACE photo",

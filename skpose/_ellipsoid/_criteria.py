@@ -1,5 +1,7 @@
 """From detections per view to one yaw, section 3.4 of the ellipsoid paper."""
 
+__lazy_modules__ = ["scipy.ndimage"]
+
 import numpy as np
 from scipy.ndimage import binary_opening, label
 

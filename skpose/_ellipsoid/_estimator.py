@@ -1,5 +1,7 @@
 """Yaw from a frontal face detector and a head on an ellipsoid."""
 
+__lazy_modules__ = ["skpose.metrics"]
+
 import os
 from collections.abc import Sequence
 from functools import partial

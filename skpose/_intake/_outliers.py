@@ -78,9 +78,8 @@ def _is_plainly_ordinary(values: Array, low: float, high: float) -> bool:
     margin = _FLAT * (high - low)
     start, stop = values.searchsorted((low + margin, high - margin))
     first, last = trimmed_range(values[start:stop])
-    return stop - start > len(values) / 4 and high - low <= _OUTLIER_SPANS * (
-        last - first
-    )
+    is_spread = bool(stop - start > len(values) / 4)
+    return is_spread and high - low <= _OUTLIER_SPANS * (last - first)
 
 
 def trimmed_range(values: Array, share: float = _SHARE) -> tuple[float, float]:

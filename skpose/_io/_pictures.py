@@ -109,7 +109,7 @@ def _open(path: Path) -> Iterator[Any]:
                     f"a side is past the limit of {_MAX_SIDE:,} pixels. Cut it up."
                 )
             yield image
-    except (FileNotFoundError, PermissionError):
+    except FileNotFoundError, PermissionError:
         raise
     except _RefusedError as error:
         raise ValueError(f"{problem}: {error}") from None

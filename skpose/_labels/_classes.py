@@ -1,5 +1,7 @@
 """Classes and inner folds from labels and groups."""
 
+__lazy_modules__ = ["sklearn.model_selection"]
+
 from numbers import Integral
 from typing import Any
 

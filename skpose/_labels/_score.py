@@ -1,5 +1,7 @@
 """The ``score`` of the regressors of angles."""
 
+__lazy_modules__ = ["sklearn.metrics"]
+
 from typing import Any
 
 import numpy as np

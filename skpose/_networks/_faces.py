@@ -31,14 +31,14 @@ class Face(NamedTuple):
     is_unseen: bool = False  # only a box says that there is a head
 
     @classmethod
-    def from_box(cls, box: Sequence[float]) -> "Face":
+    def from_box(cls, box: Sequence[float]) -> Face:
         """Take a box for a face as it is, with nothing known of its pose."""
         x, y, width, height = box
         window = Window(x + width / 2, y + height / 2, math.sqrt(abs(width * height)))
         return cls(window, -math.inf, np.zeros((3, 3)), np.empty(0), np.empty(0))
 
     @classmethod
-    def from_row(cls, row: Array) -> "Face":
+    def from_row(cls, row: Array) -> Face:
         """Undo ``to_row``."""
         x, y, side, tilt, logit = row[:5].tolist()
         matrix, landmarks = row[5:14].reshape(3, 3), row[17:].reshape(5, 2)

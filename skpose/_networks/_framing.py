@@ -11,6 +11,8 @@ where (x, y) is the direction of the nose in the image. On the left are the crop
 offset from the face and its size, in sides of the face.
 """
 
+__lazy_modules__ = ["sklearn.linear_model"]
+
 import math
 from collections.abc import Sequence
 

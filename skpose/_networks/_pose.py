@@ -39,7 +39,8 @@ def prepare_face(pixels: Array) -> Array:
     if cv2.norm(standard, cv2.NORM_INF) < _OUTLIER:
         return standard
     # A hot pixel would leave the face no contrast.
-    return standardize(pixels.clip(*np.percentile(pixels, (1, 99)).tolist())[None])[0]
+    low, high = np.percentile(pixels, (1, 99)).tolist()
+    return standardize(pixels.clip(low, high)[None])[0]
 
 
 def nearest_rotations(matrices: Array) -> Array:

@@ -156,4 +156,4 @@ class Reader(NamedTuple):
             lens.view(window) if lens else None,
         )
         moves = math.hypot(right, down), abs(log_zoom), abs(turn)
-        return face, max(map(truediv, moves, self.tolerances))
+        return face, max(map(truediv, moves, self.tolerances, strict=True))

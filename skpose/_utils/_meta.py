@@ -1,5 +1,7 @@
 """Talk to an estimator that the user has built, through scikit-learn's protocols."""
 
+__lazy_modules__ = ["sklearn.pipeline"]
+
 from collections.abc import Iterable
 from typing import Any
 

@@ -1,5 +1,7 @@
 """Every private scikit-learn name in use, so that a change there breaks one file."""
 
+__lazy_modules__ = ["sklearn.metrics._scorer"]
+
 from collections.abc import Callable
 from functools import wraps
 from typing import Any

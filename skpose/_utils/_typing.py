@@ -1,14 +1,14 @@
 """Type names shared by the package."""
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 from numpy.typing import NDArray
 
-Array: TypeAlias = NDArray[Any]
+type Array = NDArray[Any]
 # A stack (n, h, w) or (n, h, w, channels), or a list of images of any sizes.
-Images: TypeAlias = Array | list[Array]
+type Images = Array | list[Array]
 # (height, width)
-Size: TypeAlias = tuple[int, int]
+type Size = tuple[int, int]
 # Gives a frame's RGB. Its argument allows colours that lie in separate planes.
-Show: TypeAlias = Callable[[bool], Array]
+type Show = Callable[[bool], Array]

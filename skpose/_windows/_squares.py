@@ -30,9 +30,7 @@ class Window(NamedTuple):
     side: float
     tilt: float = 0.0
 
-    def moved(
-        self, right: float, down: float, log_zoom: float, turn: float
-    ) -> "Window":
+    def moved(self, right: float, down: float, log_zoom: float, turn: float) -> Window:
         """Move along the window's own axes, in multiples of its side; zoom; turn."""
         cos, sin = self.side * math.cos(self.tilt), self.side * math.sin(self.tilt)
         return Window(
@@ -47,7 +45,7 @@ class Window(NamedTuple):
         cos, sin = self.side * math.cos(self.tilt), self.side * math.sin(self.tilt)
         return points @ np.array([[cos, sin], [-sin, cos]]) + self[:2]
 
-    def rounded(self) -> "Window":
+    def rounded(self) -> Window:
         """Drop the rounding noise that the pixels' dtype or a mirror leaves.
 
         OpenCV's sampling is a step function of the place, and would magnify it.
@@ -55,7 +53,7 @@ class Window(NamedTuple):
         x, y, side = (round(16 * value) / 16 for value in self[:3])
         return Window(x, y, side or self.side, round(self.tilt, 3))
 
-    def distance(self, other: "Window") -> float:
+    def distance(self, other: Window) -> float:
         """Return the distance between two centres, in multiples of the larger side."""
         pixels = math.hypot(self.x - other.x, self.y - other.y)
         return pixels / max(self.side, other.side)

@@ -48,7 +48,7 @@ class Lens(NamedTuple):
             return cls(matrix, None)
         return cls(matrix, camera.distortion, _reach(tuple(camera.distortion)))
 
-    def view(self, window: Window) -> "View":
+    def view(self, window: Window) -> View:
         """Return the turned camera whose picture is about this window."""
         if self.reach < math.inf:
             offset = (window[:2] - self.matrix[:2, 2]) / self.matrix.diagonal()[:2]

@@ -38,7 +38,7 @@ from skpose.label_distribution import LabelDistributionRegressor
 Params = dict[str, Any]
 
 
-def _gives_distributions(model: "AugmentedRegressor") -> bool:
+def _gives_distributions(model: AugmentedRegressor) -> bool:
     return hasattr(final_step(model._unfitted())[0], "predict_distribution")
 
 
@@ -310,4 +310,4 @@ def rows_of(params: Params, n_samples: int, rows: Array) -> Params:
 
 
 def _move_all(images: Images, windows: Array, rolls: Array) -> list[Array]:
-    return list(map(move, images, windows, rolls))
+    return list(map(move, images, windows, rolls, strict=True))

@@ -23,7 +23,7 @@ def mirror_rule(mirror: Any, columns: Sequence[str]) -> tuple[Array, Array] | No
         signs, offsets = np.array(mirror, np.float64).reshape(2, len(columns))
         if not (np.isin(signs, (-1, 1)).all() and np.isfinite(offsets).all()):
             raise ValueError
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise ValueError(
             f"mirror must be (signs, offsets), each with a value for all "
             f"{len(columns)} columns of y, and each sign 1 or -1; got {mirror!r}. "

@@ -103,7 +103,7 @@ def decompose(
             for target, band in zip(scales[scale], bands, strict=True):
                 target[rows] = band
     if x.ndim == 2:
-        scales = [[band[0] for band in bands] for bands in scales]
+        return [scales[0][0][0], *([band[0] for band in bands] for bands in scales[1:])]
     return [scales[0][0], *scales[1:]]
 
 

@@ -146,8 +146,6 @@ def _download(folder: Path) -> None:
             ) from error
         unpacked = Path(scratch, "unpacked")
         with tarfile.open(fileobj=io.BytesIO(archive)) as tar:
-            # Python has no filters before 3.11.4. There the checksum vouches alone.
-            tar.extraction_filter = getattr(tarfile, "data_filter", None)
             tar.extractall(unpacked)
         if folder.is_dir():
             if any(folder.iterdir()):  # another process finished first

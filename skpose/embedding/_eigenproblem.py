@@ -16,7 +16,7 @@ _ROUNDING = 1e-12
 
 def regularize(within: Array, samples: Samples, regularization: float | str) -> Array:
     """Add a ridge: the one that ``shrinkage_ridge`` finds, or mean eigenvalues."""
-    trace, total = np.trace(within), samples.total_scatter.sum()
+    trace, total = float(np.trace(within)), float(samples.total_scatter.sum())
     noise = _ROUNDING * max(trace, total)
     if regularization == "auto":
         spectrum = np.linalg.eigvalsh(within).clip(0)

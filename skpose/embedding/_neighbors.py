@@ -19,7 +19,7 @@ class Neighbors(NamedTuple):
     indices: Array  # (n_samples, k)
     squared_distances: Array  # (n_samples, k)
 
-    def nearest(self, k: int) -> "Neighbors":
+    def nearest(self, k: int) -> Neighbors:
         return Neighbors(self.indices[:, :k], self.squared_distances[:, :k])
 
     def graph(self, weights: Array) -> csr_array:

@@ -33,7 +33,7 @@ class Samples(NamedTuple):
     #: The row numbers, sorted by class and then by content.
     order: Array
 
-    def sorted(self) -> "Samples":
+    def sorted(self) -> Samples:
         """Sort the rows, so that not even ties depend on the order they came in.
 
         Returns

@@ -121,7 +121,7 @@ class HOGFeatures(ContextFeatures):
         )
         return features.reshape(n_images, -1)
 
-    def _descriptor(self) -> "cv2.HOGDescriptor":
+    def _descriptor(self) -> cv2.HOGDescriptor:
         cell = self.cell
         return require_opencv("HOGDescriptor")(
             _winSize=[side // cell * cell for side in self.size_[::-1]],

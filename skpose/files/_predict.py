@@ -1,5 +1,7 @@
 """Stream the poses in files."""
 
+__lazy_modules__ = ["skpose.plot"]
+
 import copy
 import shutil
 from collections.abc import Callable, Generator, Iterable, Iterator
@@ -26,7 +28,7 @@ _MAX_WAITING = 20_000
 # Decoding may run this many frames ahead, which lasts through a search.
 _FRAMES_AHEAD = 12
 
-Results = Generator[Bunch, None, None]
+Results = Generator[Bunch]
 
 
 def predict_files(
@@ -108,7 +110,7 @@ def predict_media(
 
 
 def _report(
-    streams: Generator[Iterator[Bunch], None, None],
+    streams: Generator[Iterator[Bunch]],
     paths: list[Path],
     on_error: OnError,
     verbose: int,

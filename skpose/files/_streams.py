@@ -7,18 +7,16 @@ from itertools import islice
 from multiprocessing.pool import AsyncResult, ThreadPool
 from queue import Queue
 from threading import Event
-from typing import Any, TypeVar
-
-Item = TypeVar("Item")
+from typing import Any
 
 _STARTED_PER_THREAD = 4
 # A thread that is woken for every item finds its code and data gone from the cache.
 _BUNCH = 6
 
 
-def in_order(
+def in_order[Item](
     generators: Iterable[Iterator[Item]], n_threads: int, max_waiting: int
-) -> Generator[Iterator[Item], None, None]:
+) -> Generator[Iterator[Item]]:
     """Yield an iterator over each generator's items. Closing this stops the threads.
 
     Items are handed over a few at a time, and about ``max_waiting`` of each generator's

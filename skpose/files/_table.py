@@ -163,7 +163,7 @@ def _rows(faces: Bunch) -> Iterator[list[Any]]:
         ]
     )
     for track, row in zip(faces.track.tolist(), numbers.tolist(), strict=True):
-        yield [*_start(faces), track, *map(_format, row, _DECIMALS)]
+        yield [*_start(faces), track, *map(_format, row, _DECIMALS, strict=True)]
 
 
 def _format(number: float, decimals: int) -> str:

@@ -190,7 +190,7 @@ class HeadCropper(FindsFaces, StatelessStep):
         boxes, _, hulls = cropper._find(images, with_hulls=masks)
         heads = Bunch(boxes=boxes, found=~np.isnan(boxes[:, 0]))
         if masks:
-            heads.masks = list(map(hull_mask, hulls, images))
+            heads.masks = list(map(hull_mask, hulls, images, strict=True))
         cropper._center_missing(boxes, images)
         return heads
 

@@ -1,5 +1,7 @@
 """Yaw, pitch and roll of every face, from the shipped networks."""
 
+__lazy_modules__ = ["skpose.metrics"]
+
 from collections.abc import Sequence
 from functools import partial
 from typing import Any

@@ -1,5 +1,7 @@
 """A trained model as the tracker, ``predict_faces`` and the command use it."""
 
+__lazy_modules__ = ["sklearn.pipeline", "skpose.augment"]
+
 from collections.abc import Callable, Sequence
 from functools import partial
 from inspect import signature

@@ -91,7 +91,7 @@ def predict_faces(
         map_frames = partial(map_images, n_jobs=n_jobs, clip=clip_frames)
         table, faces = read_boxes(own.networks, None, images, boxes, map_frames)
         table.landmarks = landmarks_of(faces)
-        faces = list(map(own.as_detected, faces, table.boxes))
+        faces = list(map(own.as_detected, faces, table.boxes, strict=True))
     owners = table.image_index
     if not faces:  # one crop of anything tells how many columns there are
         owners, faces = [0], [Face.from_box((0, 0, 8, 8))]

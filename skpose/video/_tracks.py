@@ -1,5 +1,7 @@
 """What is remembered of each face, and which face of a new frame is which."""
 
+__lazy_modules__ = ["scipy.optimize"]
+
 import math
 from collections.abc import Sequence
 

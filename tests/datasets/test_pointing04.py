@@ -86,7 +86,7 @@ def test_crops_are_centred_squares_of_the_longer_side(serve, tmp_path):
 
 @pytest.mark.parametrize(
     "fault",
-    ["cut off", "checksum", "interrupt", *["escape"] * hasattr(tarfile, "data_filter")],
+    ["cut off", "checksum", "interrupt", "escape"],
 )
 def test_a_failed_download_leaves_nothing(serve, tmp_path, monkeypatch, fault):
     def interrupt(tar, path, **options):

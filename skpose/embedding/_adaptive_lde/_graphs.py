@@ -35,7 +35,7 @@ class Similarity(NamedTuple):
     # Per sample, the closeness at which sim equals AS, the average similarity.
     threshold: Array
 
-    def astype(self, dtype: DTypeLike) -> "Similarity":
+    def astype(self, dtype: DTypeLike) -> Similarity:
         return self._replace(
             left=self.left.astype(dtype, copy=False),
             right=self.right.astype(dtype, copy=False),
