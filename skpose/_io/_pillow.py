@@ -31,10 +31,8 @@ _ORIENTATIONS = {
 
 def to_array(image: Any) -> Array:
     """Return the pixels as grey ``(h, w)`` or RGB ``(h, w, 3)``, turned upright."""
-    if image.format == "TIFF" and image.fp and _needs_opencv(image):
+    if image.format == "TIFF" and image.fp and _has_deep_colors(image):
         return _tiff_by_opencv(image)
-    if image.format == "TIFF":
-        _load_tiff(image)
     plain = image
     if image.mode in ("1", "LA"):
         plain = image.convert("L")
@@ -64,24 +62,10 @@ def turn_upright(pixels: Array, image: Any) -> Array:
     return pixels
 
 
-def _load_tiff(image: Any) -> None:
-    """Load a TIFF, which turns itself upright and drops that tag."""
-    # Given a name, Pillow maps the file into memory, and scrambles a turned picture.
-    filename, image.filename = image.filename, ""
-    try:
-        image.load()
-    finally:
-        image.filename = filename
-
-
-def _needs_opencv(tiff: Any) -> bool:
-    """Tell whether Pillow would cut colours to 8 bits, or swap bytes twice."""
-    tags = tiff.tag_v2
-    is_deep = max(tags.get(ExifTags.Base.BitsPerSample, (1,))) > 8
-    is_swapped = tags.prefix == b"MM" and tags.get(ExifTags.Base.Compression, 1) != 1
-    return is_deep and (
-        tiff.mode in ("RGB", "RGBA") or (tiff.mode in ("I", "F") and is_swapped)
-    )
+def _has_deep_colors(tiff: Any) -> bool:
+    """Tell whether Pillow would cut colours to 8 bits."""
+    bits = tiff.tag_v2.get(ExifTags.Base.BitsPerSample, (1,))
+    return tiff.mode in ("RGB", "RGBA") and max(bits) > 8
 
 
 def _tiff_by_opencv(tiff: Any) -> Array:
