@@ -1,8 +1,8 @@
 """The camera that took a picture, for positions and for angles about its axes."""
 
 import math
-from numbers import Real
-from typing import Any
+from numbers import Integral, Real
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,9 +11,21 @@ __all__ = ["Camera"]
 
 # The lengths that OpenCV's distortion models have.
 _N_COEFFICIENTS = (4, 5, 8, 12, 14)
-# A lens's axis meets the frame within this share of each side from its middle. With a
-# matrix made for 1280 x 720 and a frame of 1920 x 1080, it would be 0.17.
-_MAX_OFF_CENTER = 0.15
+# A lens's axis meets the frame within this share of each side from its middle. Real
+# calibrations stay within about 0.04. A matrix made for 1920 x 1080 would be off by
+# 0.12 on frames of 2560 x 1440, and by 0.1 on 1600 x 900.
+_MAX_OFF_CENTER = 0.06
+# Degrees across the longer side that a matrix may imply. The widest lenses that keep
+# lines straight reach about 130, and the matrix of a fisheye implies less.
+_MAX_CALIBRATED_FOV = 140
+# Frames have the calibrated shape within this share, as sides are rounded.
+_SHAPE_TOLERANCE = 0.01
+# The length, from a frame's height and width, that a field of view may be measured on.
+_SPANS: dict[str, Any] = {
+    "width": lambda height, width: width,
+    "longer": max,
+    "diagonal": math.hypot,
+}
 # A narrower field of view, in degrees, is taken for one given in radians.
 _MIN_FOV = math.pi
 
@@ -28,14 +40,19 @@ class Camera:
     Parameters
     ----------
     fov : float, default=None
-        Degrees across the width of the frame, above 3.14 and below 180. It suits frames
-        of any size. For a longer lens, give ``matrix``.
+        Degrees across the frame, above 3.14 and below 180. It suits frames of any size.
+        For a longer lens, give ``matrix``.
+    across : {"width", "longer", "diagonal"}, default="width"
+        What ``fov`` spans. With the longer side or the diagonal, one camera serves a
+        phone's upright and landscape shots.
     matrix : array-like of shape (3, 3), default=None
-        Instead of ``fov``: the camera matrix from ``cv2.calibrateCamera``, for frames
-        of the size that was calibrated.
+        Instead of ``fov``: the camera matrix from ``cv2.calibrateCamera``, in pixels.
     distortion : array-like, default=None
         With ``matrix``: the 4, 5, 8, 12 or 14 distortion coefficients of the same
         calibration. Those of ``cv2.fisheye`` mean something else, and do not fit here.
+    size : (height, width), default=None
+        With ``matrix``: the size of the frames that were calibrated. The matrix is then
+        scaled to any frame of that shape. Without it, frames must have that very size.
 
     Examples
     --------
@@ -46,29 +63,41 @@ class Camera:
            [  0. ,   0. ,   1. ]])
     """
 
+    # For cameras that were saved before these existed.
+    across: str = "width"
+    size: tuple[int, int] | None = None
+
     def __init__(
         self,
         fov: float | None = None,
         *,
+        across: Literal["width", "longer", "diagonal"] = "width",
         matrix: ArrayLike | None = None,
         distortion: ArrayLike | None = None,
+        size: tuple[int, ...] | None = None,
     ) -> None:
         if (fov is None) == (matrix is None):
             raise ValueError(
                 "Give either fov, as in Camera(70), or a calibration, as in "
-                "Camera(matrix=matrix, distortion=distortion)."
+                "Camera(matrix=matrix, distortion=distortion, size=(height, width))."
             )
         if fov is not None and not (isinstance(fov, Real) and _MIN_FOV < fov < 180):
             raise ValueError(
-                "fov must be the degrees, not radians, across the frame's width: above "
+                "fov must be the degrees, not radians, across the frame: above "
                 f"3.14 and below 180, such as 70; got {fov!r}. A calibration is passed "
                 "as matrix=."
             )
-        if distortion is not None and matrix is None:
-            raise ValueError("distortion needs the matrix of the same calibration.")
-        self.fov = fov
+        if across not in _SPANS or (across != "width" and fov is None):
+            raise ValueError(
+                f"across goes with fov, and is one of {list(_SPANS)}; got {across!r}."
+            )
+        for name, value in (("distortion", distortion), ("size", size)):
+            if value is not None and matrix is None:
+                raise ValueError(f"{name} needs the matrix of the same calibration.")
+        self.fov, self.across = fov, across
         self.matrix = None if matrix is None else _check_matrix(matrix)
         self.distortion = None if distortion is None else _check_distortion(distortion)
+        self.size = None if size is None else _check_size(size)
 
     def matrix_for(self, size: tuple[int, ...]) -> NDArray[np.float64]:
         """Return the camera matrix for frames of a size, if the camera fits them.
@@ -87,17 +116,24 @@ class Camera:
         x, y = (width - 1) / 2, (height - 1) / 2
         if self.matrix is None:
             assert self.fov is not None
-            focal = width / 2 / math.tan(math.radians(self.fov) / 2)
+            span = _SPANS[self.across](height, width)
+            focal = span / 2 / math.tan(math.radians(self.fov) / 2)
             return np.array([[focal, 0, x], [0, focal, y], [0, 0, 1]])
-        axis_x, axis_y = self.matrix[:2, 2].tolist()
-        if max(abs(axis_x - x) / width, abs(axis_y - y) / height) > _MAX_OFF_CENTER:
+        if self.size is None:
+            _check_centered(self.matrix, height, width)
+            matrix = self.matrix
+        else:
+            matrix = _scaled(self.matrix, self.size, height, width)
+        focal = min(matrix[0, 0], matrix[1, 1])
+        fov = 2 * math.degrees(math.atan(max(height, width) / 2 / focal))
+        if fov > _MAX_CALIBRATED_FOV:
             raise ValueError(
-                f"The camera matrix is for frames about {2 * axis_x:.0f} pixels wide "
-                f"and {2 * axis_y:.0f} high, but this one is {width} by {height}. Use "
-                "frames of the calibrated size, scale the matrix's first two rows as "
-                "the frames were scaled, or give Camera(fov)."
+                f"The camera matrix gives a field of view of {fov:.0f} degrees, which "
+                "no such lens has. Its fx and fy must be in pixels: multiply "
+                "millimetres by the frame's width in pixels over the sensor's in "
+                "millimetres. Or give Camera(fov)."
             )
-        return self.matrix
+        return matrix
 
     def __repr__(self) -> str:
         given = (f"{name}={value}" for name, value in self._given().items())
@@ -110,8 +146,45 @@ class Camera:
         return hash(self.fov)
 
     def _given(self) -> dict[str, Any]:
-        values = vars(self).items()
-        return {name: np.asarray(v).tolist() for name, v in values if v is not None}
+        return {
+            name: np.asarray(value).tolist()
+            for name, value in vars(self).items()
+            if value is not None and not (name == "across" and value == "width")
+        }
+
+
+def _check_centered(matrix: NDArray[np.float64], height: int, width: int) -> None:
+    x, y = (matrix[:2, 2] + 0.5).tolist()
+    if max(abs(x / width - 0.5), abs(y / height - 0.5)) > _MAX_OFF_CENTER:
+        raise ValueError(
+            f"The camera matrix is for frames about {2 * x - 1:.0f} pixels wide and "
+            f"{2 * y - 1:.0f} high, but this one is {width} by {height}. Say what size "
+            "was calibrated, as in Camera(matrix=matrix, size=(height, width))."
+        )
+
+
+def _scaled(
+    matrix: NDArray[np.float64], size: tuple[int, int], height: int, width: int
+) -> NDArray[np.float64]:
+    zoom_x, zoom_y = width / size[1], height / size[0]
+    if abs(zoom_x / zoom_y - 1) > _SHAPE_TOLERANCE:
+        raise ValueError(
+            f"The camera was calibrated on frames {size[1]} pixels wide and {size[0]} "
+            f"high, but this one, {width} by {height}, has another shape. Check that "
+            "size is (height, width), or calibrate on frames of this shape."
+        )
+    # Frames scale about their corner, which OpenCV puts at (-0.5, -0.5).
+    shift_x, shift_y = (zoom_x - 1) / 2, (zoom_y - 1) / 2
+    return np.array([[zoom_x, 0, shift_x], [0, zoom_y, shift_y], [0, 0, 1]]) @ matrix
+
+
+def _check_size(size: Any) -> tuple[int, int]:
+    sides = list(size)[:2] if np.shape(size) in ((2,), (3,)) else [None]
+    if not all(isinstance(side, Integral) and int(side) > 0 for side in sides):
+        raise ValueError(
+            f"size must be (height, width), such as (1080, 1920); got {size!r}."
+        )
+    return int(size[0]), int(size[1])
 
 
 def _check_matrix(matrix: ArrayLike) -> NDArray[np.float64]:

@@ -37,6 +37,10 @@ PLACES = given(st.floats(100, 1180), st.floats(80, 640), st.floats(-3, 3))
         ({"matrix": np.eye(2)}, "cx"),
         ({"matrix": np.diag([0, 600, 1])}, "positive"),
         ({"matrix": MATRIX, "distortion": [0.1, 0.2]}, "coefficients"),
+        ({"fov": 60, "across": "height"}, "longer"),
+        ({"matrix": MATRIX, "across": "longer"}, "goes with fov"),
+        ({"fov": 60, "size": (720, 1280)}, "needs the matrix"),
+        *(({"matrix": MATRIX, "size": s}, "height, w") for s in (720, (0, 9), "ab")),
     ],
 )
 def test_an_impossible_camera(params, message):
@@ -44,10 +48,57 @@ def test_an_impossible_camera(params, message):
         Camera(**params)
 
 
-@pytest.mark.parametrize("size", [(1080, 1920), (480, 640), (1280, 720)])
+@pytest.mark.parametrize(
+    "size", [(1080, 1920), (900, 1600), (576, 1024), (480, 640), (1280, 720)]
+)
 def test_a_matrix_that_does_not_fit_the_frame(size):
     with pytest.raises(ValueError, match="about 1300 pixels wide"):
         HeadPoseEstimator(camera=BARREL).predict([np.zeros(size)])
+
+
+def test_a_calibration_is_scaled_to_frames_of_its_shape():
+    camera = Camera(matrix=MATRIX, distortion=BARREL.distortion, size=FRAME.shape)
+    assert_array_equal(camera.matrix_for(FRAME.shape), MATRIX)
+    assert_allclose(
+        camera.matrix_for((1440, 2560))[:2], [[1200, 0, 1300.5], [0, 1180, 700.5]]
+    )
+    assert camera.matrix_for((480, 854))[0, 0] == pytest.approx(400, abs=0.5)
+    frame = compose([PHOTO[20:420, 65:465]], [(950, 300)], [260], FRAME.shape)
+    larger = cv2.resize(frame, None, fx=4 / 3, fy=4 / 3)
+    faces = HeadPoseEstimator(camera=camera).predict_faces([frame, larger])
+    assert_allclose(*faces.angles, atol=2)
+    assert_allclose(*faces.positions, atol=0.015)
+    for size in [(960, 1280), (1280, 720)]:
+        with pytest.raises(ValueError, match="another shape"):
+            camera.matrix_for(size)
+
+
+def test_with_its_size_a_calibration_may_be_off_centre():
+    matrix = [[600, 0, 400], [0, 600, 350], [0, 0, 1]]
+    assert Camera(matrix=matrix, size=(720, 1280)).matrix_for((720, 1280))[0, 2] == 400
+
+
+@pytest.mark.parametrize("size", [None, (720, 1280)])
+@pytest.mark.parametrize("focal", [0.9, 4.2, 50, 200])
+def test_a_focal_length_in_millimetres(focal, size):
+    camera = Camera(matrix=[[focal, 0, 640], [0, focal, 360], [0, 0, 1]], size=size)
+    with pytest.raises(ValueError, match="millimetres"):
+        HeadPoseEstimator(camera=camera).predict([FRAME])
+
+
+@pytest.mark.parametrize(("across", "focal"), [("longer", 200), ("diagonal", 250)])
+def test_one_field_of_view_serves_upright_and_landscape_shots(across, focal):
+    for size in [(300, 400), (400, 300)]:
+        matrix = Camera(90, across=across).matrix_for(size)
+        assert_allclose(matrix.diagonal(), [focal, focal, 1])
+
+
+@pytest.mark.parametrize("camera", [Camera(70), BARREL])
+def test_a_camera_that_was_saved_without_a_size_still_works(camera):
+    saved = pickle.loads(pickle.dumps(camera))
+    del saved.size, saved.across
+    assert clone(HeadPoseEstimator(camera=saved)).camera == camera
+    assert_array_equal(saved.matrix_for(FRAME.shape), camera.matrix_for(FRAME.shape))
 
 
 def test_a_camera_is_a_plain_parameter():
