@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn import get_config
 from sklearn.base import MetaEstimatorMixin, clone
+from sklearn.callback import with_callbacks
 from sklearn.pipeline import Pipeline
 from sklearn.utils import check_consistent_length, check_random_state
 from sklearn.utils.metadata_routing import (
@@ -27,6 +28,7 @@ from skpose._labels import (
     check_angles,
     meant_columns,
 )
+from skpose._utils._callbacks import CallbacksMixin
 from skpose._utils._meta import final_step, fit_child, requested
 from skpose._utils._sklearn import HasMethods, Interval, checked_fit
 from skpose._utils._typing import Array, Images
@@ -42,7 +44,9 @@ def _gives_distributions(model: AugmentedRegressor) -> bool:
     return hasattr(final_step(model._unfitted())[0], "predict_distribution")
 
 
-class AugmentedRegressor(MetaEstimatorMixin, AngleRegressorMixin, ImageEstimator):
+class AugmentedRegressor(
+    CallbacksMixin, MetaEstimatorMixin, AngleRegressorMixin, ImageEstimator
+):
     """Fit a regressor on the images and on shifted, scaled and mirrored copies.
 
     The copies are made inside ``fit``, so cross-validation never tests on a copy of a
@@ -141,6 +145,7 @@ class AugmentedRegressor(MetaEstimatorMixin, AngleRegressorMixin, ImageEstimator
         self.n_jobs = n_jobs
         self.verbose = verbose
 
+    @with_callbacks
     @checked_fit
     def fit(
         self, X: Any, y: ArrayLike, groups: ArrayLike | None = None, **params: Any
@@ -170,9 +175,14 @@ class AugmentedRegressor(MetaEstimatorMixin, AngleRegressorMixin, ImageEstimator
         weights = params.get("sample_weight", 1)
         check_consistent_length(images, groups, weights if np.ndim(weights) else None)
         self._angle_names, self._takes_rows = angle_names(y), is_rows(X)
-        images, labels, params = self._training_set(images, y, params)
         child = clone(self._unfitted())
-        self.estimator_ = fit_child(self, child, self._in_form(images), labels, params)
+        with self._fit_task(X, y, 1, **params) as task:
+            if get_config()["enable_metadata_routing"]:  # the rest was for callbacks
+                params = {key: params[key] for key in requested(child, "fit", params)}
+            images, labels, params = self._training_set(images, y, params)
+            with self._child_task(task, child):
+                fit_child(self, child, self._in_form(images), labels, params)
+            self.estimator_ = child
         return self
 
     def predict(self, X: Any, return_interval: bool = False, **params: Any) -> Any:
@@ -233,7 +243,8 @@ class AugmentedRegressor(MetaEstimatorMixin, AngleRegressorMixin, ImageEstimator
         mapping = MethodMapping().add(caller="fit", callee="fit")
         mapping.add(caller="predict", callee="predict")
         router = MetadataRouter(owner=type(self).__name__).add_self_request(self)
-        return router.add(estimator=self._unfitted(), method_mapping=mapping)
+        router.add(estimator=self._unfitted(), method_mapping=mapping)
+        return self._with_callback_routing(router)
 
     def _unfitted(self) -> Any:
         if self.estimator is not None:

@@ -5,17 +5,19 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import MetaEstimatorMixin, TransformerMixin, clone
+from sklearn.callback import with_callbacks
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skpose._labels import encode_labels
+from skpose._utils._callbacks import CallbacksMixin
 from skpose._utils._migration import Versioned
 from skpose._utils._sklearn import HasMethods, check_input_features, checked_fit
 from skpose._utils._typing import Array
 
 
-class PosesAsClasses(MetaEstimatorMixin, TransformerMixin, Versioned):
+class PosesAsClasses(CallbacksMixin, MetaEstimatorMixin, TransformerMixin, Versioned):
     """Fit a transformer with one class for each distinct pose.
 
     A ``Pipeline`` gives every step the same ``y``, and steps such as LDA and NCA refuse
@@ -49,6 +51,7 @@ class PosesAsClasses(MetaEstimatorMixin, TransformerMixin, Versioned):
     def __init__(self, estimator: Any = None) -> None:
         self.estimator = estimator
 
+    @with_callbacks
     @checked_fit
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Number the poses, and fit the estimator on those numbers.
@@ -67,7 +70,9 @@ class PosesAsClasses(MetaEstimatorMixin, TransformerMixin, Versioned):
         """
         features, labels = validate_data(self, X, y, multi_output=True)
         own = LinearDiscriminantAnalysis() if self.estimator is None else self.estimator
-        self.estimator_ = clone(own).fit(features, encode_labels(labels))
+        self.estimator_ = clone(own)
+        with self._fit_task(X, y, 1) as task, self._child_task(task, self.estimator_):
+            self.estimator_.fit(features, encode_labels(labels))
         return self
 
     def transform(self, X: ArrayLike) -> Array:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.stats import rankdata
 from sklearn.base import BaseEstimator
+from sklearn.callback import CallbackContext, with_callbacks
 from sklearn.metrics import get_scorer
 from sklearn.model_selection import ParameterGrid
 from sklearn.utils import gen_batches
@@ -16,6 +17,7 @@ from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_consistent_length
 
 from skpose._labels import inner_folds
+from skpose._utils._callbacks import CallbacksMixin
 from skpose._utils._sklearn import checked_fit
 from skpose._utils._typing import Array
 from skpose.embedding._base import COUNT, HEAT_WIDTH, REGULARIZATION, GraphEmbedding
@@ -28,7 +30,7 @@ _BLOCK_VALUES = 2**17
 _MIN_BLOCK_ROWS = 32
 
 
-class LDECV(GraphEmbedding):
+class LDECV(CallbacksMixin, GraphEmbedding):
     """:class:`LDE` with its sizes chosen by cross-validating a nearest neighbour.
 
     The scores are those of a grid search over ``LDE`` and a nearest-neighbour
@@ -129,6 +131,7 @@ class LDECV(GraphEmbedding):
         self.regularization = regularization
         self.n_jobs = n_jobs
 
+    @with_callbacks
     @checked_fit
     def fit(
         self, X: ArrayLike, y: ArrayLike | None = None, groups: ArrayLike | None = None
@@ -161,19 +164,30 @@ class LDECV(GraphEmbedding):
         }
         # A scorer may go by the names of a DataFrame's columns.
         truth = y if hasattr(y, "iloc") else values
-        scores = Parallel(self.n_jobs, prefer="threads")(
-            delayed(self._score_fold)(X, labels, truth, train, test, grid)
-            for train, test in inner_folds(self.cv, X, labels, groups)
-        )
-        self.cv_results_ = _tabulate(list(ParameterGrid(grid)), np.array(scores))
-        self.best_index_ = int(self.cv_results_["rank_test_score"].argmin())
-        self.best_params_ = self.cv_results_["params"][self.best_index_]
-        self.best_score_ = float(self.cv_results_["mean_test_score"][self.best_index_])
-        return self._embed(samples, self.best_params_["n_components"])
+        folds = inner_folds(self.cv, X, labels, groups)
+        with self._fit_task(X, y, len(folds)) as task:
+            scores = Parallel(self.n_jobs, prefer="threads")(
+                delayed(self._report_fold)(
+                    task.subcontext("score-fold"), X, labels, truth, *fold, grid
+                )
+                for fold in folds
+            )
+            self._choose(grid, scores)
+            return self._embed(samples, self.best_params_["n_components"])
 
     def scatters(self, samples: Samples) -> tuple[Array, Array]:
         k1, k2 = self.best_params_["k1"], self.best_params_["k2"]
         return lde_scatters(samples, k1, k2, self.heat_width)
+
+    def _choose(self, grid: dict[str, list[int]], scores: list[list[float]]) -> None:
+        self.cv_results_ = _tabulate(list(ParameterGrid(grid)), np.array(scores))
+        self.best_index_ = int(self.cv_results_["rank_test_score"].argmin())
+        self.best_params_ = self.cv_results_["params"][self.best_index_]
+        self.best_score_ = float(self.cv_results_["mean_test_score"][self.best_index_])
+
+    def _report_fold(self, context: CallbackContext, *args: Any) -> list[float]:
+        with self._subtask(context):
+            return self._score_fold(*args)
 
     def _score_fold(
         self,
