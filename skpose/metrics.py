@@ -17,14 +17,15 @@ from sklearn.utils.validation import check_array
 
 from skpose._labels import (
     ANGLE_NAMES,
-    angle_columns,
-    angle_names,
+    by_name,
     column_names,
-    in_order_of,
-    only_angles,
+    floats,
+    in_pose_order,
+    matched,
+    named_angles,
     predicted_names,
+    with_names,
     wrapped,
-    yaw_column,
 )
 from skpose._utils._sklearn import Scorer
 from skpose._utils._typing import Array
@@ -135,11 +136,13 @@ def rotation_errors(
     >>> rotation_errors([[30, 0, 0], [0, 0, 179]], [[40, 0, 0], [0, 0, -179]])
     array([10.,  2.])
     """
-    order = np.argsort(angle_columns(y_true))
-    y_true, y_pred = _check_angles(y_true, y_pred)
+    y_true, y_pred = matched(y_true, y_pred)
+    names = column_names(y_true)
+    y_true, y_pred = _check_angles(
+        *(in_pose_order(with_names(y, names), "y_true") for y in (y_true, y_pred))
+    )
     if y_true.shape[1:] not in ((2,), (3,)):
         raise ValueError("A rotation needs two or three angles. Use angle_errors.")
-    y_true, y_pred = y_true[:, order], y_pred[:, order]
     # Matrices a turn of t apart differ by sqrt(8) sin(t / 2) in the Frobenius norm.
     chords = np.linalg.norm(to_rotation(y_true) - to_rotation(y_pred), axis=(1, 2))
     errors = np.degrees(2 * np.arcsin(np.minimum(chords / np.sqrt(8), 1)))
@@ -209,10 +212,10 @@ def exact_rate(
     >>> exact_rate([0, 15, 30, 30], [2, 14, 21, 31], grid=[0, 15, 30])
     0.75
     """
-    grid = in_order_of(grid, angle_names(y_true))
-    y_true, y_pred = _check_angles(y_true, y_pred)
+    y_true, y_pred = matched(y_true, y_pred)
     if grid is not None:
-        y_pred = snap_angles(y_pred, grid)
+        y_pred = snap_angles(with_names(y_pred, column_names(y_true)), grid)
+    y_true, y_pred = _check_angles(y_true, y_pred)
     return _average(np.isclose(y_pred, y_true, rtol=1e-6, atol=1e-9), sample_weight)
 
 
@@ -238,14 +241,15 @@ def snap_angles(angles: ArrayLike, grid: ArrayLike) -> Array:
     >>> snap_angles([-40, 8, 100], grid=[-30, 0, 15, 60])
     array([-30.,  15.,  60.])
     """
-    grid = in_order_of(grid, angle_names(angles))
-    angles = np.asarray(angles, dtype=np.float64)
+    if np.ndim(grid) == 2:
+        grid = by_name(grid, column_names(angles), "grid")
+    angles = floats(angles)
     if np.ndim(grid) == 0:
         raise ValueError(
             f"grid must list the angles, as in range(-90, 91, 15); got {grid!r}."
         )
     values = check_array(grid, ensure_2d=False, dtype=np.float64, input_name="grid")
-    if values.ndim == 2:
+    if values.shape[1:] not in ((), (1,)):
         if values.shape[1:] != angles.shape[1:]:
             raise ValueError(
                 f"grid has shape {values.shape} and angles {angles.shape}. Give one "
@@ -268,8 +272,8 @@ def make_angle_scorer(
         The negated :func:`mean_angle_error`, the negated :func:`mean_rotation_error`,
         or :func:`exact_rate`.
     angle : {"yaw", "pitch", "roll"} or int, default=None
-        The column to score: that of this name if ``y`` is a DataFrame that has one,
-        and otherwise the first, second or third. None averages.
+        The column to score. It goes by the names of ``y``, or else by those that the
+        model knows, or else it is the first, second or third. None averages.
     **options : dict
         Passed to the metric: ``nan_penalty`` or ``grid``.
 
@@ -307,7 +311,7 @@ class _AngleScorer(Scorer):
     def _score(
         self, method_caller: Any, estimator: Any, X: Any, y_true: Any, **kwargs: Any
     ) -> Any:
-        y_true = in_order_of(y_true, predicted_names(estimator))
+        kwargs["names"] = predicted_names(estimator)
         return super()._score(method_caller, estimator, X, y_true, **kwargs)
 
 
@@ -317,22 +321,26 @@ def _angle_score(
     *,
     metric: Any,
     angle: str | int | None,
+    names: tuple[str, ...] = (),
     sample_weight: ArrayLike | None = None,
     **options: Any,
 ) -> float:
     is_one_column = np.size(y_pred) == len(np.asarray(y_pred))
+    y_true, y_pred = with_names(y_true, names), with_names(y_pred, names)
     if angle == "yaw" and is_one_column:
         # A model of yaw alone takes the same y here as in its own score.
-        y_true = yaw_column(y_true)
+        y_true = by_name(with_names(y_true, ANGLE_NAMES), ["yaw"])
+    y_true, y_pred = matched(y_true, y_pred)
     values = np.atleast_1d(
         metric(y_true, y_pred, sample_weight=sample_weight, **options)
     )
-    names, column = column_names(y_true), angle
-    if isinstance(column, str):
-        column = names.index(column) if column in names else ANGLE_NAMES.index(column)
-    if column is not None and column >= len(values):
-        raise ValueError(f"Cannot score column {column}: y has only {len(values)}.")
-    return float(values.mean() if column is None else values[column])
+    if angle is None:
+        return float(values.mean())
+    held = column_names(y_true) if named_angles(y_true) else ANGLE_NAMES[: len(values)]
+    column = held.index(angle) if angle in held else angle
+    if isinstance(column, str) or column >= len(values):
+        raise ValueError(f"Cannot score the column {angle!r}: y has only {held}.")
+    return float(values[column])
 
 
 def _average(values: Array, sample_weight: Any) -> Any:
@@ -340,29 +348,13 @@ def _average(values: Array, sample_weight: Any) -> Any:
     return means if means.ndim else float(means)
 
 
-def _matched_by_name(y_true: Any, y_pred: Any) -> Any:
-    """Return the predicted columns that have the names of the true ones, if any do."""
-    if angle_names(y_true):
-        y_pred = only_angles(y_pred)
-    names, predicted = column_names(y_true), column_names(y_pred)
-    are_angles = angle_names(y_true) and angle_names(y_pred)
-    if are_angles and not set(names) <= set(predicted):
-        raise ValueError(f"y_true holds {names}, but y_pred holds {predicted}.")
-    are_the_same_others = len(names) > 1 and sorted(set(names)) == sorted(predicted)
-    if (are_angles or are_the_same_others) and len(predicted) > 1:
-        return y_pred[[list(y_pred.columns)[predicted.index(name)] for name in names]]
-    return y_pred
-
-
 def _check_angles(y_true: Any, y_pred: Any) -> tuple[Array, Array]:
     checks = {"ensure_2d": False, "dtype": np.float64}
-    columns, y_pred = angle_columns(y_true), _matched_by_name(y_true, y_pred)
+    y_true, y_pred = map(floats, matched(y_true, y_pred))
     y_true = check_array(y_true, input_name="y_true", **checks)
     y_pred = check_array(
         y_pred, ensure_all_finite="allow-nan", input_name="y_pred", **checks
     )
-    if y_pred.shape[1:] == (3,) and len(columns) < 3:
-        y_pred = y_pred[:, columns]
     if len(y_true) != len(y_pred) or y_true.size != y_pred.size:
         raise ValueError(
             f"y_true has shape {y_true.shape} but y_pred has {y_pred.shape}. For a "

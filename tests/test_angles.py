@@ -76,3 +76,13 @@ def test_relative_to_undoes_a_neutral_pose(yaw, pitch, roll):
 def test_relative_to_takes_two_columns_a_neutral_for_each_and_nan():
     poses = relative_to([[170, 0], [np.nan, np.nan]], [[-170, 0], [0, 0]])
     assert_allclose(poses, [[-20, 0, 0], [np.nan] * 3], atol=1e-9)
+
+
+def test_an_unknown_roll_leaves_yaw_and_pitch():
+    rows = np.array([[80, 20, np.nan], [np.nan] * 3])
+    # The nose's direction does not depend on the roll, in either convention.
+    expected = convert([80, 20, 35], "skpose", "300w-lp")[:2]
+    assert_allclose(convert(rows, "skpose", "300w-lp"), [[*expected, np.nan], rows[1]])
+    turned = relative_to(rows, neutral=[50, 0, np.nan])
+    assert_allclose(turned, [[30, 20, np.nan], rows[1]])
+    assert np.isnan(relative_to([0, 0, 0], neutral=rows[1])).all()

@@ -8,40 +8,46 @@ from skpose._labels._balance import (
     thinned_rows,
 )
 from skpose._labels._classes import encode_labels, inner_folds
-from skpose._labels._names import (
-    ANGLE_NAMES,
-    angle_columns,
-    angle_names,
+from skpose._labels._columns import (
     check_columns,
-    column_names,
-    in_order_of,
     meant_columns,
-    only_angles,
     predicted_names,
     yaw_column,
 )
 from skpose._labels._score import AngleRegressorMixin
+from skpose.angles._names import (
+    ANGLE_NAMES,
+    by_name,
+    column_names,
+    floats,
+    in_pose_order,
+    matched,
+    named_angles,
+    with_names,
+)
 
 __all__ = [
     "ANGLE_NAMES",
     "PERIOD",
     "AngleRegressorMixin",
     "Circles",
-    "angle_columns",
-    "angle_names",
     "balanced_sample",
     "balanced_weights",
+    "by_name",
     "check_angles",
     "check_columns",
     "column_names",
     "encode_labels",
-    "in_order_of",
+    "floats",
+    "in_pose_order",
     "inner_folds",
+    "matched",
     "meant_columns",
-    "only_angles",
+    "named_angles",
     "predicted_names",
     "subsample",
     "thinned_rows",
+    "with_names",
     "wrapped",
     "yaw_column",
 ]

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from sklearn.utils.validation import check_array
 
-from skpose._labels._names import ANGLE_NAMES
 from skpose._utils._sklearn import Interval, StrOptions
 from skpose._utils._typing import Array
+from skpose.angles._names import ANGLE_NAMES
 
 PERIOD = [StrOptions({"auto"}), Interval(Real, 0, None, closed="neither")]
 # Labels wrap if a gap among them is this many times the gap between their ends.

@@ -11,7 +11,7 @@ from sklearn.metrics import r2_score
 from sklearn.utils.validation import check_array
 
 from skpose._labels._angles import Circles
-from skpose._labels._names import in_order_of
+from skpose._labels._columns import in_models_order
 
 
 class AngleRegressorMixin(MultiOutputMixin, RegressorMixin):
@@ -30,7 +30,7 @@ class AngleRegressorMixin(MultiOutputMixin, RegressorMixin):
         X : array-like
             As for ``predict``.
         y : array-like of shape (n_samples,) or (n_samples, n_angles)
-            True angles.
+            True angles. A table is matched with the model's columns by name.
         sample_weight : array-like of shape (n_samples,), default=None
             Weight of each sample.
 
@@ -39,7 +39,8 @@ class AngleRegressorMixin(MultiOutputMixin, RegressorMixin):
         score : float
             1 is perfect. It is the mean over the angles.
         """
-        predicted, y = self.predict(X), in_order_of(y, self._angle_names)
+        predicted = self.predict(X)
+        y = in_models_order(y, self, predicted[0].size)
         labels = check_array(y, ensure_2d=False, dtype=np.float64, input_name="y")
         if len(labels) != len(predicted) or labels.size != predicted.size:
             raise ValueError(

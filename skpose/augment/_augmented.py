@@ -24,8 +24,8 @@ from skpose._intake import ImageEstimator, as_batch, is_rows
 from skpose._labels import (
     AngleRegressorMixin,
     Circles,
-    angle_names,
     check_angles,
+    column_names,
     meant_columns,
 )
 from skpose._utils._callbacks import CallbacksMixin
@@ -174,7 +174,7 @@ class AugmentedRegressor(
             params["groups"] = groups
         weights = params.get("sample_weight", 1)
         check_consistent_length(images, groups, weights if np.ndim(weights) else None)
-        self._angle_names, self._takes_rows = angle_names(y), is_rows(X)
+        self._angle_names, self._takes_rows = column_names(y), is_rows(X)
         child = clone(self._unfitted())
         with self._fit_task(X, y, 1, **params) as task:
             if get_config()["enable_metadata_routing"]:  # the rest was for callbacks

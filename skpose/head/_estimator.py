@@ -22,7 +22,7 @@ from skpose._finding import (
     read_found,
 )
 from skpose._intake import check_boxes_per_image
-from skpose._labels import ANGLE_NAMES, angle_columns, only_angles
+from skpose._labels import ANGLE_NAMES, matched, with_names
 from skpose._networks import Face, angles_and_bounds, angles_of
 from skpose._utils._sklearn import HasMethods
 from skpose._utils._typing import Array, Images
@@ -206,8 +206,7 @@ class HeadPoseEstimator(FindsFaces, Pretrained):
         score : float
             Higher is better; 0 is perfect.
         """
-        y = only_angles(y)
-        angles = self.predict(X)[:, angle_columns(y)]
+        y, angles = matched(y, with_names(self.predict(X), ANGLE_NAMES))
         return -float(np.mean(mean_angle_error(y, angles, sample_weight=sample_weight)))
 
     def _output_names(self) -> tuple[str, ...]:

@@ -11,7 +11,6 @@ from skpose._labels import (
     PERIOD,
     AngleRegressorMixin,
     Circles,
-    angle_names,
     balanced_weights,
     check_angles,
     column_names,
@@ -183,7 +182,7 @@ class LabelDistributionRegressor(AngleRegressorMixin, LabelDistribution):
         check_consistent_length(features, labels, groups)
         weights, rows = check_weights(sample_weight, features)
         self._angle_shape = labels.shape[1:]
-        self._angle_names = angle_names(y)
+        self._angle_names = column_names(y)
         self._circles = Circles.of(labels[rows], self.period, column_names(y))
         angles = self._circles.unwrap(labels.reshape(len(labels), -1))
         weights = balanced_weights(angles[rows], weights)

@@ -9,7 +9,15 @@ from numpy.typing import ArrayLike
 from sklearn.utils import Bunch, check_consistent_length, check_scalar
 
 from skpose._intake import check_images
-from skpose._labels import ANGLE_NAMES, angle_columns, angle_names, in_order_of
+from skpose._labels import (
+    ANGLE_NAMES,
+    by_name,
+    column_names,
+    floats,
+    matched,
+    named_angles,
+    with_names,
+)
 from skpose._utils._typing import Array
 from skpose.angles import to_rotation
 from skpose.metrics import angle_errors
@@ -53,10 +61,7 @@ def plot_poses(
     artists : :class:`~sklearn.utils.Bunch`
         ``images``, ``captions``, ``lines`` (three per image), ``ax`` and ``figure``.
     """
-    images, poses = (
-        check_images(images, image_shape),
-        _columns(in_order_of(angles, ANGLE_NAMES)),
-    )
+    images, poses = check_images(images, image_shape), _poses(angles)
     check_consistent_length(range(len(images)), poses, captions)
     if len(images) > _MAX_IMAGES:
         raise ValueError(
@@ -67,7 +72,8 @@ def plot_poses(
     artists = draw_sheet(images, list(texts), n_columns, ax)
     artists.lines = []
     for (x, y), pose in zip(artists.pop("centers"), poses, strict=True):
-        tips = to_rotation(np.pad(pose, (0, 3 - len(pose)))) * _AXIS_LENGTHS
+        known = pose if np.isnan(pose).all() else np.nan_to_num(pose)
+        tips = to_rotation(np.pad(known, (0, 3 - len(pose)))) * _AXIS_LENGTHS
         for (dx, dy, _), color, width in zip(
             tips.T, _AXIS_COLORS, (1.2, 1.2, 2.5), strict=True
         ):
@@ -110,13 +116,12 @@ def plot_worst_predictions(
         As for :func:`plot_poses`, and ``indices``: the images shown, worst first.
     """
     images = check_images(images, image_shape)
-    y_pred = in_order_of(y_pred, angle_names(y_true))
-    truth, predicted = _columns(y_true), _columns(y_pred)
-    if angle_names(y_true) and truth.shape == predicted.shape:
-        order = np.argsort(angle_columns(y_true))
-        truth, predicted = truth[:, order], predicted[:, order]
+    # All the predicted angles are drawn, also those that have no true value.
+    if np.asarray(y_true).size == np.asarray(y_pred).size:
+        y_pred = with_names(y_pred, column_names(y_true))
+    truth, predicted = _poses(y_true), _poses(y_pred)
     check_consistent_length(range(len(images)), truth, names)
-    errors = angle_errors(truth, predicted).sum(axis=1)
+    errors = angle_errors(_only_angles(y_true), y_pred).reshape(len(truth), -1).sum(1)
     worst = np.argsort(-errors, kind="stable")[
         : check_scalar(n_images, "n_images", Integral, min_val=1)
     ]
@@ -156,9 +161,10 @@ def plot_error_by_angle(
     artists : :class:`~sklearn.utils.Bunch`
         ``lines`` (one per angle), ``ax`` and ``figure``.
     """
+    y_true, y_pred = matched(y_true, y_pred)
     truth = _columns(y_true)
     errors = angle_errors(y_true, y_pred).reshape(truth.shape)
-    names = angle_names(y_true) or ANGLE_NAMES
+    names = column_names(y_true) if named_angles(y_true) else ANGLE_NAMES
     artists = start(ax)
     artists.lines = []
     for name, angle, error in zip(names, truth.T, errors.T, strict=False):
@@ -178,8 +184,22 @@ def plot_error_by_angle(
     return artists
 
 
+def _only_angles(y: ArrayLike) -> Any:
+    return by_name(y, named_angles(y))
+
+
+def _poses(angles: ArrayLike) -> Array:
+    """Return columns in the order yaw, pitch, roll, with NaN for a gap among them."""
+    values = _columns(_only_angles(angles))
+    if not (places := [ANGLE_NAMES.index(name) for name in named_angles(angles)]):
+        return values
+    poses = np.full((len(values), max(places) + 1), np.nan)
+    poses[:, places] = values
+    return poses
+
+
 def _columns(angles: ArrayLike) -> Array:
-    values = np.asarray(angles, dtype=np.float64)
+    values = floats(angles)
     if values.ndim == 0 or values.shape[1:] not in ((), (1,), (2,), (3,)):
         raise ValueError(
             "Angles must have shape (n, 3) for yaw, pitch and roll, (n, 2) for yaw and "
@@ -189,6 +209,6 @@ def _columns(angles: ArrayLike) -> Array:
 
 
 def _format(pose: Array) -> str:
-    if np.isnan(pose).any():
+    if np.isnan(pose).all():
         return "no face"
-    return ", ".join(f"{round(angle)}°" for angle in pose)
+    return ", ".join("?" if np.isnan(angle) else f"{round(angle)}°" for angle in pose)

@@ -25,7 +25,7 @@ def _render_and_close():
 
 def test_the_nose_axis_follows_the_conventions():
     _, ax = plt.subplots()
-    artists = plot.plot_poses(IMAGES[:3], [[30, 0], [0, 30], [np.nan, 0]], ax=ax)
+    artists = plot.plot_poses(IMAGES[:3], [[30, 0], [0, 30], [np.nan] * 2], ax=ax)
     left, up, _ = (
         np.diff(line.get_xydata(), axis=0)[0] for line in artists.lines[2::3]
     )

@@ -1,14 +1,9 @@
-"""Angles and rotations, and the conventions of other tools.
-
-Angles are degrees, in columns ``(yaw, pitch)`` or ``(yaw, pitch, roll)``. A rotation
-takes a frontal head to the posed one, with x to the image's right, y down and z away
-from the camera. NaN, which stands for a missing face, passes through.
-"""
+"""Turn angles into rotations and back."""
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-__all__ = ["convert", "from_rotation", "relative_to", "to_rotation"]
+from skpose.angles._names import floats, in_pose_order
 
 # The axes (0 is x) of each convention's three turns, outermost first.
 _ORDERS = {"skpose": (1, 0, 2), "300w-lp": (0, 1, 2)}
@@ -43,16 +38,7 @@ def to_rotation(angles: ArrayLike, convention: str = "skpose") -> NDArray[np.flo
     array([-1.,  0.,  0.])
     """
     order = _check_convention(convention)
-    radians = np.radians(np.asarray(angles, dtype=np.float64))
-    names = [str(name).strip().lower() for name in getattr(angles, "columns", ())]
-    in_order = ["yaw", "pitch", "roll"][: len(names)]
-    if names and sorted(names) == sorted(in_order):
-        radians = radians[:, [names.index(name) for name in in_order]]
-    if radians.shape[-1:] not in ((2,), (3,)):
-        raise ValueError(
-            "angles must have the columns (yaw, pitch) or (yaw, pitch, roll); got "
-            f"shape {radians.shape}."
-        )
+    radians = np.radians(_check_poses(angles))
     rotations = np.eye(3)
     for axis in order[: radians.shape[-1]]:
         rotations = rotations @ _turn(axis, _SIGNS[axis] * radians[..., _COLUMNS[axis]])
@@ -119,7 +105,8 @@ def convert(angles: ArrayLike, source: str, target: str) -> NDArray[np.float64]:
     ----------
     angles : array-like of shape (..., 2) or (..., 3)
         Yaw, pitch and roll in degrees, in that order of columns whatever the
-        convention. Roll is 0 if it is left out.
+        convention. Roll is 0 if it is left out. An angle that is NaN counts as 0, and
+        stays NaN.
     source, target : {"skpose", "300w-lp"}
         "300w-lp" is the convention of 300W-LP, AFLW2000 and most published networks.
         The two agree near frontal and differ by up to 90 degrees in profile.
@@ -137,7 +124,10 @@ def convert(angles: ArrayLike, source: str, target: str) -> NDArray[np.float64]:
     >>> convert([80, 20, 0], "skpose", "300w-lp").round()
     array([68., 64., 63.])
     """
-    return from_rotation(to_rotation(angles, source), target)
+    poses, is_unknown = _known_poses(angles)
+    return np.where(
+        is_unknown, np.nan, from_rotation(to_rotation(poses, source), target)
+    )
 
 
 def relative_to(angles: ArrayLike, neutral: ArrayLike) -> NDArray[np.float64]:
@@ -149,7 +139,8 @@ def relative_to(angles: ArrayLike, neutral: ArrayLike) -> NDArray[np.float64]:
     Parameters
     ----------
     angles : array-like of shape (..., 2) or (..., 3)
-        Yaw, pitch and roll in degrees. Roll is 0 if it is left out.
+        Yaw, pitch and roll in degrees. Roll is 0 if it is left out. An angle that is
+        NaN, here or in ``neutral``, counts as 0 and stays NaN.
     neutral : array-like of shape (..., 2) or (..., 3)
         The pose that becomes (0, 0, 0): one for all, or one for each.
 
@@ -166,8 +157,33 @@ def relative_to(angles: ArrayLike, neutral: ArrayLike) -> NDArray[np.float64]:
     >>> relative_to([49.1, -20.7, 22.2], neutral=[0, -30, 0]).round() + 0
     array([45.,  0.,  0.])
     """
-    inverse = np.swapaxes(to_rotation(neutral), -1, -2)
-    return from_rotation(inverse @ to_rotation(angles))
+    poses, is_unknown = _known_poses(angles)
+    origin, has_no_origin = _known_poses(neutral, "neutral")
+    turns = np.swapaxes(to_rotation(origin), -1, -2) @ to_rotation(poses)
+    return np.where(is_unknown | has_no_origin, np.nan, from_rotation(turns))
+
+
+def _check_poses(angles: ArrayLike, role: str = "angles") -> NDArray[np.float64]:
+    poses = floats(in_pose_order(angles, role))
+    if poses.shape[-1:] not in ((2,), (3,)):
+        raise ValueError(
+            f"{role} must have the columns (yaw, pitch) or (yaw, pitch, roll); got "
+            f"shape {poses.shape}."
+        )
+    return poses
+
+
+def _known_poses(
+    angles: ArrayLike, role: str = "angles"
+) -> tuple[NDArray[np.float64], NDArray[np.bool]]:
+    """Return yaw, pitch and roll with 0 in place of NaN, and where that was."""
+    given = _check_poses(angles, role)
+    poses = np.zeros((*given.shape[:-1], 3))
+    poses[..., : given.shape[-1]] = given
+    is_unknown = np.isnan(poses)
+    poses[is_unknown] = 0
+    # Where there is no face, there is no roll of 0 either.
+    return poses, is_unknown | np.isnan(given).all(axis=-1, keepdims=True)
 
 
 def _turn(axis: int, radians: NDArray[np.float64]) -> NDArray[np.float64]:
