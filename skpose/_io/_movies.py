@@ -1,40 +1,72 @@
-"""The frames of a video or an animated picture."""
+"""The frames of a video, an animated picture or a sequence of pictures."""
 
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Generator, Sequence
 from pathlib import Path
+from threading import Event
 
+from skpose._io._containers import is_broken
+from skpose._io._formats import is_tiff, is_video_inside, refuse_unread_format
 from skpose._io._paths import ANIMATION_SUFFIXES, check_regular
-from skpose._io._pictures import animation_frames
-from skpose._io._truncation import is_cut_short
-from skpose._utils._typing import Array, Show
+from skpose._io._pictures import animation_frames, decode
+from skpose._io._selection import Frame, Selection
 
 
-def lazy_frames(path: Path) -> Iterator[tuple[Show, float]]:
-    """Check the path at once, and return its frames with their times.
+def movie_frames(
+    path: Path,
+    selection: Selection,
+    pictures: Sequence[Path] = (),
+    stopped: Event | None = None,
+) -> Generator[Frame]:
+    """Yield the frames of a file, or else of the ``pictures`` in the folder ``path``.
 
-    A video's frame becomes RGB only when it is called for. So one that waits takes half
-    the memory, and its pixels are still in the processor's cache when they are read.
+    Damage is raised after the frames that can be read. Setting ``stopped`` ends a
+    video even while its frames are being passed over.
     """
+    is_empty = True
+    for frame in _frames(path, selection, pictures, stopped or Event()):
+        is_empty = False
+        yield frame
+    if is_empty:
+        end = "" if selection.end is None else f" to {selection.end:g}"
+        raise ValueError(f"'{path}' has no frame from second {selection.start:g}{end}.")
+
+
+def _frames(
+    path: Path, selection: Selection, pictures: Sequence[Path], stopped: Event
+) -> Generator[Frame]:
+    if pictures:
+        selection.check_stream(path, 1)
+        yield from _sequence_frames(pictures, selection)
+        return
     check_regular(path)
-    if not path.exists():
-        raise FileNotFoundError(
-            f"There is no file '{path}'. For a camera, pass its number as an int."
-        )
-    return _frames(path)
-
-
-def _frames(path: Path) -> Iterator[tuple[Show, float]]:
-    if path.suffix.lower() in ANIMATION_SUFFIXES:
-        for pixels, time in animation_frames(path):
-            yield partial(_as_it_is, pixels), time
+    refuse_unread_format(path)
+    is_picture = path.suffix.lower() in ANIMATION_SUFFIXES or is_tiff(path)
+    if is_picture and not is_video_inside(path):
+        selection.check_stream(path, 1)
+        is_at_end = yield from animation_frames(path, selection)
+        if is_at_end and is_broken(path):
+            raise ValueError(f"'{path}' is cut short. Copy or download it again.")
     else:
         from skpose._io._video_reader import video_frames
 
-        yield from video_frames(path)
-    if is_cut_short(path):
-        raise ValueError(f"'{path}' is cut short. Copy or download it again.")
+        yield from video_frames(path, selection, stopped)
 
 
-def _as_it_is(pixels: Array, may_be_planar: bool) -> Array:
-    return pixels
+def _sequence_frames(
+    pictures: Sequence[Path], selection: Selection
+) -> Generator[Frame]:
+    assert selection.rate is not None
+    is_picked, errors = selection.picker(), []
+    for number, path in enumerate(pictures):
+        if selection.is_over(time := number / selection.rate):
+            break
+        if is_picked(time):
+            try:
+                yield Frame(number, time, decode(path)[0])
+            except (OSError, ValueError) as error:
+                errors.append(str(error))
+    if errors:
+        raise ValueError(
+            f"{len(errors)} of the pictures in '{pictures[0].parent}' were left out. "
+            f"{errors[0]}"
+        )

@@ -2,6 +2,7 @@
 
 import os
 import re
+import stat
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -30,9 +31,17 @@ VIDEO_SUFFIXES = frozenset(
 MEDIA_SUFFIXES = IMAGE_SUFFIXES | ANIMATION_SUFFIXES | VIDEO_SUFFIXES
 
 
+def file_mode(path: Path) -> int:
+    """Return a path's mode, or 0 if there is none. Raise if it may not be looked at."""
+    try:
+        return path.stat().st_mode
+    except FileNotFoundError, NotADirectoryError:
+        return 0
+
+
 def check_regular(path: Path) -> None:
     """Refuse a pipe or a device, since opening one may wait for ever."""
-    if path.exists() and not path.is_file():
+    if not stat.S_ISREG(path.stat().st_mode):
         raise ValueError(f"'{path}' is not an ordinary file. Save its content to one.")
 
 
@@ -49,7 +58,7 @@ def raise_error(error: Exception) -> None:
 def find_files(folder: StrPath, on_error: OnError = raise_error) -> list[Path]:
     """List the visible files below a folder, in natural order."""
     folder = expand_user(folder)
-    if not folder.is_dir():
+    if not stat.S_ISDIR(file_mode(folder)):
         raise FileNotFoundError(f"There is no folder '{folder}'.")
     files = []
     visited = set()

@@ -2,7 +2,8 @@
 
 import bz2
 import io
-from collections.abc import Iterator
+import re
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -11,10 +12,10 @@ import numpy as np
 from PIL import ExifTags, Image, PngImagePlugin, UnidentifiedImageError
 from pillow_heif import register_heif_opener
 
+from skpose._io._formats import is_tiff, is_video_inside, refuse_unread_format
 from skpose._io._paths import (
-    ANIMATION_SUFFIXES,
     IMAGE_SUFFIXES,
-    MEDIA_SUFFIXES,
+    VIDEO_SUFFIXES,
     check_regular,
 )
 from skpose._io._pillow import (
@@ -25,6 +26,7 @@ from skpose._io._pillow import (
     to_array,
     turn_upright,
 )
+from skpose._io._selection import Frame, Selection
 from skpose._utils._typing import Array
 
 register_heif_opener()
@@ -46,6 +48,8 @@ _PNG_DEPTH = slice(24, 25)
 # Browsers show a frame for the first of these milliseconds if it asks for no more than
 # the second.
 _DEFAULT_DELAY, _MAX_IGNORED_DELAY = 100, 10
+# How ImageJ and tifffile describe a stack that has a directory for its first page only.
+_STACK = re.compile(r'^ImageJ=.*\nimages=(?!1\n)|"truncated": true', re.DOTALL)
 
 
 class _RefusedError(Exception):
@@ -73,32 +77,42 @@ def decode(path: Path, min_side: float | None = None) -> tuple[Array, int]:
         ), factor
 
 
-def animation_frames(path: Path) -> Iterator[tuple[Array, float]]:
-    """Yield each frame as RGB, with the second at which a browser shows it."""
-    elapsed = 0.0
+def animation_frames(path: Path, selection: Selection) -> Generator[Frame, None, bool]:
+    """Yield frames at the times of a browser. Return whether the last was reached."""
+    milliseconds, is_picked = 0.0, selection.picker()
     with _open(path) as animation:
-        for page in pages_of(animation):
-            yield _to_rgb(_pixels(page)), elapsed / 1000
+        rate = selection.rate if animation.format == "TIFF" else None
+        for number, page in enumerate(pages_of(animation)):
+            time = number / rate if rate else milliseconds / 1000
+            if selection.is_over(time):
+                return False
+            if is_picked(time):
+                yield Frame(number, time, _to_rgb(_pixels(page)))
+            elif page.format in ("WEBP", "AVIF"):  # these tell a duration once loaded
+                page.load()
             delay = page.info.get("duration", 0)
-            elapsed += delay if delay > _MAX_IGNORED_DELAY else _DEFAULT_DELAY
+            milliseconds += delay if delay > _MAX_IGNORED_DELAY else _DEFAULT_DELAY
+    return True
 
 
 def is_photo(path: Path) -> bool:
     """Tell a photo from a video or an animation."""
     suffix = path.suffix.lower()
-    if suffix in MEDIA_SUFFIXES and suffix not in ANIMATION_SUFFIXES:
-        return suffix in IMAGE_SUFFIXES
+    if suffix in VIDEO_SUFFIXES:
+        return False
     try:
         with _open(path) as image:
             return not is_animation(image)
     except ValueError:
-        return suffix in IMAGE_SUFFIXES
+        check_regular(path)
+        return (suffix in IMAGE_SUFFIXES or is_tiff(path)) and not is_video_inside(path)
 
 
 @contextmanager
 def _open(path: Path) -> Iterator[Any]:
     """Open an image, and turn whatever goes wrong into an error that names it."""
     check_regular(path)
+    refuse_unread_format(path)
     problem = f"Cannot read the image '{path}'"
     try:
         is_packed = path.suffix == ".bz2"
@@ -108,6 +122,8 @@ def _open(path: Path) -> Iterator[Any]:
                 raise _RefusedError(
                     f"a side is past the limit of {_MAX_SIDE:,} pixels. Cut it up."
                 )
+            if image.format == "TIFF":
+                _check_whole_tiff(image)
             yield image
     except FileNotFoundError, PermissionError:
         raise
@@ -120,6 +136,10 @@ def _open(path: Path) -> Iterator[Any]:
             "the limit, or give the skpose command --max-pixels."
         ) from error
     except UnidentifiedImageError as error:
+        if is_video_inside(path):
+            raise ValueError(
+                f"{problem}: it is a video. Read it with skpose.video.read_frames."
+            ) from None
         raise ValueError(
             f"{problem}: it is empty, damaged, or of a kind that is not read, such as "
             "a TIFF of 64-bit floats. Save it again as JPEG, PNG or a plain TIFF, or "
@@ -129,6 +149,21 @@ def _open(path: Path) -> Iterator[Any]:
         raise ValueError(
             f"{problem}: it is truncated or damaged ({error}). Replace or remove it."
         ) from error
+
+
+def _check_whole_tiff(tiff: Any) -> None:
+    """Refuse the kinds of TIFF of which Pillow would give a preview, or one page."""
+    tags, base = tiff.tag_v2, ExifTags.Base
+    is_preview = tags.get(base.NewSubfileType, 0) & 1 and base.SubIFDs in tags
+    if is_preview or base.DNGVersion in tags:
+        raise _RefusedError(
+            "it is a camera's RAW file, such as DNG or NEF. Export it as JPEG or TIFF."
+        )
+    if not tiff.is_animated and _STACK.search(str(tags.get(base.ImageDescription))):
+        raise _RefusedError(
+            "it is an ImageJ stack that lists only its first page. Save it as a "
+            "sequence of pictures, or as a TIFF with a directory for each page."
+        )
 
 
 def _to_rgb(pixels: Array) -> Array:

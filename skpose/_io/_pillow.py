@@ -47,6 +47,12 @@ def to_array(image: Any) -> Array:
         is_signed = image.tag_v2.get(ExifTags.Base.SampleFormat) == (2,)
         if image.mode == ("L" if is_signed else "I"):
             pixels = pixels.view(np.int8 if is_signed else np.uint32)
+        # Pillow inverts only the TIFFs of up to 8 bits whose zero is white.
+        is_inverted = image.tag_v2.get(ExifTags.Base.PhotometricInterpretation) == 0
+        if is_inverted and image.mode.startswith("I;16"):
+            pixels = ~pixels
+        elif is_inverted and image.mode == "F":
+            pixels = np.nanmax(pixels) - pixels
     if pixels.ndim == 3:
         pixels = pixels[..., :3] if pixels.shape[2] >= 3 else pixels[..., 0]
     return turn_upright(pixels, image)

@@ -1,6 +1,5 @@
 """Type names shared by the package."""
 
-from collections.abc import Callable
 from typing import Any
 
 from numpy.typing import NDArray
@@ -10,5 +9,3 @@ type Array = NDArray[Any]
 type Images = Array | list[Array]
 # (height, width)
 type Size = tuple[int, int]
-# Gives a frame's RGB. Its argument allows colours that lie in separate planes.
-type Show = Callable[[bool], Array]

@@ -1,6 +1,7 @@
 """Find and read image files, for users and for every loader."""
 
 import os
+import stat
 from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import compress
@@ -12,7 +13,13 @@ import numpy as np
 from sklearn.utils import Bunch, gen_batches
 
 from skpose._intake import FILE_CONTENT_FIX, check_size, map_chunks
-from skpose._io._paths import IMAGE_SUFFIXES, StrPath, expand_user, find_files
+from skpose._io._paths import (
+    IMAGE_SUFFIXES,
+    StrPath,
+    expand_user,
+    file_mode,
+    find_files,
+)
 from skpose._io._pictures import decode
 from skpose._utils._sklearn import validate_params
 from skpose._utils._typing import Array, Size
@@ -150,7 +157,7 @@ def _list_images(source: StrPath | Iterable[StrPath]) -> list[Path]:
                 "from a table, drop its empty rows first."
             )
         paths.append(expand_user(entry))
-        if not paths[-1].is_file():
+        if not stat.S_ISREG(file_mode(paths[-1])):
             raise FileNotFoundError(f"There is no file '{entry}' (entry {index}).")
     if not paths:
         raise ValueError("The list of paths is empty.")

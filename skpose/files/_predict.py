@@ -13,10 +13,11 @@ from joblib import effective_n_jobs
 from sklearn.utils import Bunch
 from tqdm import tqdm
 
-from skpose._io._movies import lazy_frames
+from skpose._io._movies import movie_frames
 from skpose._io._outputs import new_picture_file, write_photo
 from skpose._io._paths import OnError, StrPath, expand_user, raise_error
 from skpose._io._pictures import decode, is_photo
+from skpose._io._selection import Selection
 from skpose._utils._typing import Array
 from skpose.files._inputs import Inputs, Media, find_media
 from skpose.files._streams import in_order
@@ -153,15 +154,13 @@ def _predict_file(
     if is_photo(path):
         yield from _predict_photo(path, tracker, largest, drawn)
         return
-    frames, write = lazy_frames(path), None
+    frames, write = movie_frames(path, Selection()), None
     with ExitStack() as stack:
         if read_ahead:
             frames = next(
                 stack.enter_context(closing(in_order([frames], 1, _FRAMES_AHEAD)))
             )
-        may_be_planar = tracker._is_plain and not drawn
-        for index, (show, time) in enumerate(frames):
-            frame = show(may_be_planar)
+        for index, time, frame, _ in frames:
             faces = _keep(tracker.update(frame, time), largest)
             if drawn:
                 write = write or _open_video(drawn, stack)
@@ -169,7 +168,6 @@ def _predict_file(
                     draw_poses(frame, faces, numbers=True, caption=f"frame {index}"),
                     time,
                 )
-            del frame  # so that the next one gets its memory, which is in the cache
             yield Bunch(file=path, frame=index, time=time, is_photo=False, **faces)
 
 

@@ -7,12 +7,21 @@ from numbers import Integral
 
 import cv2
 
-from skpose._io._movies import lazy_frames
-from skpose._io._paths import expand_user
+from skpose._io._movies import movie_frames
+from skpose._io._paths import check_regular, expand_user, file_mode
+from skpose._io._selection import Selection
 from skpose._utils._typing import Array
 
 
-def read_frames(source: str | os.PathLike[str] | int) -> Iterator[tuple[Array, float]]:
+def read_frames(
+    source: str | os.PathLike[str] | int,
+    *,
+    start: float = 0.0,
+    end: float | None = None,
+    every: float | None = None,
+    rate: float | None = None,
+    stream: int | None = None,
+) -> Iterator[tuple[Array, float]]:
     """Read frames one at a time, upright, with the time at which each is shown.
 
     Parameters
@@ -20,6 +29,16 @@ def read_frames(source: str | os.PathLike[str] | int) -> Iterator[tuple[Array, f
     source : path or int
         A video file; an animated GIF, WebP, PNG or AVIF; a TIFF of several pages; or
         the number of a camera, such as 0.
+    start, end : float, default=0 and None
+        Give the frames from the second ``start`` until just before ``end``. In common
+        formats, those before ``start`` are not decoded.
+    every : float, default=None
+        Give one frame in so many seconds. The others are not converted to RGB.
+    rate : float, default=None
+        Frames a second, for what holds no times: bare streams such as ``.h264`` and
+        ``.mjpeg``, and the pages of a TIFF. Other files keep their own times.
+    stream : int, default=None
+        Which of a file's video streams to read, from 0. None is what a player shows.
 
     Yields
     ------
@@ -35,8 +54,8 @@ def read_frames(source: str | os.PathLike[str] | int) -> Iterator[tuple[Array, f
     FileNotFoundError
         At once, if there is no such file.
     ValueError
-        If the file cannot be decoded. If it is cut short or damaged part of the way,
-        this comes after the frames that could be read.
+        If the file cannot be decoded, or needs ``rate``. If it is cut short or damaged
+        part of the way, this comes after the frames that could be read.
     OSError
         If the camera cannot be opened, or stops.
 
@@ -46,10 +65,18 @@ def read_frames(source: str | os.PathLike[str] | int) -> Iterator[tuple[Array, f
     >>> for frame, time in read_frames("clip.mp4"):  # doctest: +SKIP
     ...     print(time, frame.shape)
     """
+    selection = Selection(start, end, every, rate, stream)
     if isinstance(source, Integral):
+        if selection != Selection():
+            raise ValueError("start, end, every, rate and stream are only for files.")
         return _camera_frames(int(source))
-    frames = lazy_frames(expand_user(source))  # type: ignore[arg-type]
-    return ((show(False), time) for show, time in frames)
+    path = expand_user(source)  # type: ignore[arg-type]
+    if not file_mode(path):
+        raise FileNotFoundError(
+            f"There is no file '{path}'. For a camera, pass its number as an int."
+        )
+    check_regular(path)
+    return ((frame.pixels, frame.time) for frame in movie_frames(path, selection))
 
 
 def _camera_frames(number: int) -> Iterator[tuple[Array, float]]:

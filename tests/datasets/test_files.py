@@ -16,6 +16,7 @@ from PIL import Image, PngImagePlugin
 
 from skpose._intake._images import check_images
 from skpose.datasets import load_images, make_heads
+from skpose.video import read_frames
 
 RGB = make_heads(1, poses=[(40, 0)], size=(48, 64), color=True, random_state=0).images[
     0
@@ -287,3 +288,53 @@ def test_grey_tiffs_of_every_type_keep_their_values(
     assert_array_equal(read(tmp_path / "a.tif")[..., 0], values)
     with Image.open(tmp_path / "a.tif") as opened:
         assert_array_equal(check_images([opened])[0], values)
+
+
+@pytest.mark.parametrize("dtype", ["u1", "<u2", ">u2", "f4"])
+@pytest.mark.parametrize("compression", [None, "zlib"])
+def test_a_tiff_whose_zero_is_white(tmp_path, dtype, compression):
+    white = 65535 if "2" in dtype else 255
+    values = np.array([[0, 10, white]] * 2, dtype)
+    options = {"photometric": "miniswhite", "compression": compression}
+    tifffile.imwrite(tmp_path / "a.tif", values, **options)
+    assert read(tmp_path / "a.tif")[0, :, 0].tolist() == [white, white - 10, 0]
+
+
+def save_raw(path):
+    with tifffile.TiffWriter(path) as tiff:
+        tiff.write(RGB[::4, ::4], subfiletype=1, subifds=1)
+        tiff.write(DEEP[..., 0])
+
+
+def save_stack(path, **options):
+    tifffile.imwrite(path, np.stack([RGB[..., 0]] * 6), truncate=True, **options)
+
+
+@pytest.mark.parametrize(
+    ("name", "save", "kind"),
+    [
+        ("a.nef", save_raw, "RAW"),
+        (
+            "a.dng",
+            lambda path: PICTURE.save(path, "TIFF", tiffinfo={50706: b"1400"}),
+            "DNG",
+        ),
+        ("a.cr3", lambda path: path.write_bytes(b"\0\0\0\x18ftypcrx "), "RAW"),
+        ("a.tif", lambda path: save_stack(path, imagej=True), "ImageJ"),
+        ("a.tif", save_stack, "only its first page"),
+        ("a.jxl", lambda path: path.write_bytes(b"\xff\x0a" + bytes(99)), "JPEG XL"),
+    ],
+)
+def test_a_format_that_is_not_read_is_refused_by_name(tmp_path, name, save, kind):
+    save(tmp_path / name)
+    for reader in (load_images, read_frames):
+        with pytest.raises(ValueError, match=f"{name}.*{kind}"):
+            list(reader(tmp_path / name))
+
+
+def test_ordinary_imagej_files_are_read(tmp_path):
+    for n_pages in (1, 6):
+        tifffile.imwrite(
+            tmp_path / "a.tif", np.stack([RGB[..., 0]] * n_pages), imagej=True
+        )
+        assert len(list(read_frames(tmp_path / "a.tif"))) == n_pages

@@ -12,7 +12,10 @@ import tifffile
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
-from skpose._io._movies import lazy_frames
+from skpose._io import _video_packets
+from skpose._io._movies import movie_frames
+from skpose._io._selection import Selection
+from skpose._io._video_pixels import Display
 from skpose.video import read_frames
 from tests.scenes import write_video
 
@@ -26,8 +29,8 @@ def write_animation(path, frames=FRAMES[:3], **options):
     return path
 
 
-def read(path):
-    frames, times = zip(*read_frames(path), strict=True)
+def read(path, **options):
+    frames, times = zip(*read_frames(path, **options), strict=True)
     return np.array(frames), times
 
 
@@ -78,7 +81,6 @@ def test_a_phones_tag_turns_and_mirrors(tmp_path, quarters, mirror, width):
     patch_box(path, b"tkhd", 40, struct.pack(">9i", a, b, 0, c, d, 0, 0, 0, 2**30))
     expected = np.rot90(plain[:, :, ::mirror], -quarters, (1, 2))
     assert_array_equal(read(path)[0], expected)
-    assert_array_equal([show(True) for show, _ in lazy_frames(path)], expected)
     assert all(frame.flags.c_contiguous for frame, _ in read_frames(path))
 
 
@@ -300,3 +302,210 @@ def test_an_avi_that_ends_in_dropped_frames_is_whole(tmp_path):
     struct.pack_into("<I", data, data.index(b"strh") + 40, 2 * len(FRAMES))
     path.write_bytes(data)
     assert len(read(path)[0]) == len(FRAMES)
+
+
+# Like a real video, these compress into frames that refer to earlier and later ones.
+MOVING = np.array([np.roll(FRAMES[0], n, 1) + np.uint8(n % 5) for n in range(60)])
+LIVE = {"container": {"live": "1"}}
+FORMATS = [
+    ("a.webm", {}),
+    ("a.webm", LIVE),
+    ("a.wmv", {"codec": "wmv2"}),
+    ("a.ogv", {"codec": "libvpx"}),
+    ("a.flv", {}),
+    ("a.mxf", {"codec": "mpeg2video"}),
+    ("a.y4m", {"codec": "rawvideo"}),
+]
+
+
+@pytest.mark.parametrize(("name", "settings"), FORMATS)
+def test_holes_and_early_ends_that_ffmpeg_passes_over(tmp_path, name, settings):
+    path = write_video(
+        tmp_path / name, np.tile(FRAMES, (2, 1, 2, 1)), gop_size=5, **settings
+    )
+    data = path.read_bytes()
+    assert len(read(path)[0]) == 40
+    n_lost = len(data) // 12
+    for start in np.linspace(0.3 * len(data), 0.85 * len(data), 3).astype(int):
+        head, tail = data[:start], data[start + n_lost :]
+        for filling in (bytes(n_lost), FRAMES.tobytes()[:n_lost], b""):
+            path.write_bytes(head + filling + tail)
+            with pytest.raises(ValueError, match="damaged"):
+                read(path)
+        for spoilt in (head, head.ljust(len(data), b"\0")):
+            path.write_bytes(spoilt)
+            if settings is not LIVE or spoilt is head:  # it declares no length
+                with pytest.raises(ValueError, match="cut short"):
+                    read(path)
+
+
+@pytest.mark.parametrize(("name", "settings"), [*FORMATS[:-1], ("a.gif", None)])
+def test_a_file_padded_with_zeros_is_whole(tmp_path, name, settings):
+    path = tmp_path / name
+    write_animation(path) if settings is None else write_video(path, FRAMES, **settings)
+    frames, times = read(path)
+    path.write_bytes(path.read_bytes() + bytes(70_000))
+    assert_array_equal(read(path)[0], frames)
+    assert read(path)[1] == times
+
+
+def test_joined_ogg_files_are_one_video(tmp_path):
+    other = write_video(tmp_path / "a.ogv", FRAMES[:3], 10, codec="libvpx").read_bytes()
+    theora = Path(__file__).with_name("repeats.ogv").read_bytes()
+    (tmp_path / "a.ogv").write_bytes(theora + theora + other)
+    times = [time for _, time in read_frames(tmp_path / "a.ogv")]
+    assert_allclose(times, np.arange(25) / 10)
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".webm"])
+def test_a_video_that_is_named_as_a_picture(tmp_path, suffix):
+    path = write_video(tmp_path / f"a{suffix}", FRAMES).rename(tmp_path / "a.gif")
+    assert len(read(path)[0]) == 20
+
+
+def test_each_stream_can_be_chosen(tmp_path):
+    with av.open(path := tmp_path / "a.mkv", "w") as video:
+        streams = [video.add_stream("ffv1", 25, width=64, height=48) for _ in range(2)]
+        for level, stream in zip((0, 200), streams, strict=True):
+            frame = av.VideoFrame.from_ndarray(np.full_like(FRAMES[0], level))
+            video.mux(stream.encode(frame) + stream.encode(None))
+    assert_allclose([read(path, stream=n)[0].mean() for n in (0, 1)], [0, 200], atol=2)
+    assert next(movie_frames(path, Selection())).n_streams == 2
+    with pytest.raises(ValueError, match=r"no video stream 2\. It has 2"):
+        read(path, stream=2)
+
+
+@pytest.mark.parametrize("n_frames", [2, 20])
+def test_a_bare_stream_without_a_rate_asks_for_one(tmp_path, n_frames):
+    settings = {"codec": "mjpeg", "pix_fmt": "yuvj420p"}
+    path = write_video(tmp_path / "a.mjpeg", FRAMES[:n_frames], **settings)
+    with pytest.raises(ValueError, match="--rate"):
+        next(read_frames(path))
+    assert_allclose(read(path, rate=30)[1], np.arange(n_frames) / 30)
+
+
+def test_a_rate_times_only_what_holds_no_times(tmp_path):
+    bare = write_video(tmp_path / "a.h264", FRAMES[:3], 50)
+    assert_allclose(read(bare)[1], [0, 0.02, 0.04])
+    for path in (bare, write_animation(tmp_path / "a.tif")):
+        assert read(path, rate=4)[1] == (0, 0.25, 0.5)
+    for path in (
+        write_video(tmp_path / "a.mp4", FRAMES[:3], 10),
+        write_animation(tmp_path / "a.gif"),
+    ):
+        assert read(path, rate=4)[1] == (0, 0.1, 0.2)
+
+
+def test_a_crop_in_the_container(tmp_path):
+    path = write_video(tmp_path / "a.mov", FRAMES, sample_aspect_ratio=1)
+    whole, data = read(path)[0], path.read_bytes()
+    # A clean aperture of 40 x 32, whose middle is 4 to the right and 2 down.
+    box = struct.pack(">I4s8i", 40, b"clap", 40, 1, 32, 1, 4, 1, 2, 1)
+    start = data.rindex(b"pasp") - 4
+    data = bytearray(data[:start] + box + data[start:])
+    for parent in (b"moov", b"trak", b"mdia", b"minf", b"stbl", b"stsd", b"avc1"):
+        at = data.rindex(parent) - 4
+        struct.pack_into(">I", data, at, int.from_bytes(data[at : at + 4]) + len(box))
+    path.write_bytes(data)
+    assert_array_equal(read(path)[0], whole[:, 10:42, 16:56])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("ffconcat version 1.0\nfile other.ts\n", "list of other files"),
+        ("#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\nother.ts\n", "list of other"),
+    ],
+)
+def test_a_list_of_other_files_is_refused(tmp_path, monkeypatch, text, message):
+    write_video(tmp_path / "other.ts", FRAMES)
+    (tmp_path / "a.mp4").write_text(text)
+    with pytest.raises(ValueError, match=message):
+        read(tmp_path / "a.mp4")
+    # Nor is a kind of list that is not known by name followed.
+    monkeypatch.setattr("skpose._io._formats._UNREAD_FORMATS", {})
+    with pytest.raises(ValueError, match="Cannot read the video"):
+        read(tmp_path / "a.mp4")
+
+
+def counting(monkeypatch, owner, name):
+    calls, function = [], getattr(owner, name)
+    monkeypatch.setattr(owner, name, lambda *own: calls.append(1) or function(*own))
+    return calls
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "seeks"),
+    [
+        ("a.mp4", {}, True),
+        ("a.mkv", {"times": np.cumsum([0.02, 0.06, 0.04] * 20) - 0.02}, True),
+        ("a.mp4", {"options": {"x264-params": "open-gop=1:b-adapt=0"}}, True),
+        ("a.mp4", {"codec": "hevc", "options": {"x265-params": "log-level=0"}}, True),
+        ("a.ts", {}, True),
+        ("a.mpg", {"codec": "mpeg2video", "max_b_frames": 2}, False),
+        ("a.webm", {"codec": "libvpx-vp9", "options": {"cpu-used": "8"}}, True),
+        ("a.avi", {"codec": "mjpeg", "pix_fmt": "yuvj420p"}, True),
+        ("a.avi", {"codec": "h264"}, False),
+        ("a.h264", {}, False),
+        ("a.gif", None, False),
+        ("a.webp", None, False),
+    ],
+)
+def test_a_part_has_the_frames_numbers_and_times_of_the_whole(
+    tmp_path, monkeypatch, name, settings, seeks
+):
+    path = tmp_path / name
+    if settings is None:
+        write_animation(path, MOVING, duration=[20, 60, 40] * 20)
+    else:
+        write_video(path, MOVING, gop_size=6, **settings)
+    whole = list(movie_frames(path, Selection()))
+    decoded = counting(monkeypatch, _video_packets, "_decode")
+    for first in (1, 7, 11, 12, 13, 47, 48, 49):
+        decoded.clear()
+        selection = Selection(whole[first].time, whole[first + 3].time)
+        part = list(movie_frames(path, selection))
+        for ours, theirs in zip(part, whole[first : first + 3], strict=True):
+            assert ours[:2] == theirs[:2]
+            assert_array_equal(ours.pixels, theirs.pixels)
+    # The decoder's threads take up to 16 packets ahead.
+    assert len(decoded) < 40 or not seeks
+
+
+def test_a_part_of_joined_and_of_trimmed_videos(tmp_path):
+    joined = write_video(tmp_path / "a.ts", MOVING[:30], gop_size=6)
+    joined.write_bytes(2 * joined.read_bytes())
+    trimmed = write_video(tmp_path / "a.mp4", MOVING, gop_size=6)
+    patch_box(trimmed, b"elst", 8, struct.pack(">2I", 2000, 4 * 512 + 1024))
+    for path in (joined, trimmed):
+        whole = [frame[:2] for frame in movie_frames(path, Selection())]
+        assert [frame[:2] for frame in movie_frames(path, Selection(1.6))] == whole[40:]
+
+
+def test_every_converts_only_the_frames_that_it_gives(tmp_path, monkeypatch):
+    path = write_video(tmp_path / "a.mkv", MOVING, 30)
+    converted = counting(monkeypatch, Display, "pixels")
+    frames = movie_frames(path, Selection(start=1 / 3, every=1 / 3))
+    assert [frame.number for frame in frames] == [10, 20, 30, 40, 50]
+    assert len(converted) == 5
+    assert len(read(path, every=0.01)[1]) == 60
+
+
+def test_damage_after_the_end_does_not_count(tmp_path):
+    path = write_video(tmp_path / "a.webm", MOVING, gop_size=6)
+    path.write_bytes(path.read_bytes()[: 9 * path.stat().st_size // 10])
+    assert len(read(path, end=0.4)[1]) == 10
+    with pytest.raises(ValueError, match="cut short"):
+        read(path, start=0.4)
+
+
+def test_a_part_that_is_not_there(tmp_path):
+    path = write_video(tmp_path / "a.mp4", FRAMES, gop_size=5)
+    with pytest.raises(ValueError, match="no frame from second 60"):
+        read(path, start=60)
+    bad = {"start": -1, "end": 0, "every": 0, "rate": np.inf, "stream": 0.5}
+    for name, value in bad.items():
+        with pytest.raises(ValueError, match=f"{name} must be"):
+            read_frames(path, **{name: value})
+    with pytest.raises(ValueError, match="only for files"):
+        read_frames(0, every=1)
