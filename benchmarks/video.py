@@ -33,7 +33,7 @@ _N_LONG_FRAMES = 3600
 _DECODE = """
 import sys, av
 video = av.open(sys.argv[1])
-video.streams.video[0].codec_context.thread_type = sys.argv[2]
+video.streams.video[0].cctx.thread_type = sys.argv[2]
 for frame in video.decode(video=0):
     frame.to_ndarray(format="rgb24")
 """

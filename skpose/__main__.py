@@ -19,9 +19,15 @@ from skpose import __version__
 _EPILOG = """\
 Angles are degrees. With positive yaw the nose points to the picture's left, with
 positive pitch it points up, and positive roll is clockwise. Each angle has a 90 %
-interval. A photo or video without a face gets one row with empty angles. An input that
-cannot be read is named on standard error, the others are done, and the exit status is
-1. A last line there counts the files, the faces and what was skipped."""
+interval. A photo or frame without a face gets one row with empty angles. An input that
+cannot be read is named on standard error, the others are done, no earlier table is
+replaced, and the exit status is 1. A last line there counts the files, the faces and
+what was skipped."""
+# The options that save_poses takes under the same name.
+_PASSED_ON = (
+    *("resume", "largest", "start", "end", "every", "rate", "stream", "sequence"),
+    *("boxes", "annotate"),
+)
 # A shell reports a program that a signal ended by this plus the signal's number.
 _SIGNALLED = 128
 _SIGPIPE = 13
@@ -34,7 +40,10 @@ _ENDING_SIGNALS = [
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status."""
-    options = _parser().parse_args(arguments)
+    parser = _parser()
+    options = parser.parse_args(arguments)
+    if options.fov_across and options.fov is None:
+        parser.error("--fov-across needs --fov")
     try:
         with _signals_as_interrupts():
             return _run(options)
@@ -87,11 +96,9 @@ def _run(options: argparse.Namespace) -> int:
         gc.freeze()
         gc.enable()
 
-    errors = []
-
     def report(error: Exception) -> None:
-        errors.append(str(error))
-        _say(" ".join([str(error), *getattr(error, "__notes__", ())]))
+        message = str(error) or type(error).__name__
+        _say(" ".join([message, *getattr(error, "__notes__", ())]))
 
     # The decoders' own complaints name no file, and would bury the message that does.
     cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
@@ -107,13 +114,14 @@ def _run(options: argparse.Namespace) -> int:
         detector = None
         stated = {"crop_scale": options.crop_scale, "columns": options.columns}
         if search:  # the settings that are not given stay the model's
-            own = PoseTracker(model, **stated)._detector
+            own = PoseTracker(model, **stated).detector
             detector = copy(own) if isinstance(own, FaceDetector) else FaceDetector()
             detector.set_params(**search)
+        across = options.fov_across or "width"
         tracker = PoseTracker(
             model,
             detector=detector,
-            camera=None if options.fov is None else Camera(options.fov),
+            camera=None if options.fov is None else Camera(options.fov, across=across),
             smooth=options.smooth,
             **stated,
         )
@@ -123,8 +131,7 @@ def _run(options: argparse.Namespace) -> int:
             options.inputs,
             output,
             tracker=tracker,
-            largest=options.largest,
-            annotate=options.annotate,
+            **{name: getattr(options, name) for name in _PASSED_ON},
             on_error=report,
             n_jobs=options.jobs,
             verbose=bool(has_bar),
@@ -133,22 +140,28 @@ def _run(options: argparse.Namespace) -> int:
         # Python flushes standard output as it exits, and would complain again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return _SIGNALLED + _SIGPIPE
-    except (OSError, TypeError, ValueError) as error:
+    except (MemoryError, OSError, TypeError, ValueError) as error:
         report(error)
         return 1
-    _say(_summary(counts, len(errors)))
-    return 1 if errors else 0
+    if counts.n_unread_streams:
+        _say(
+            f"{_some(counts.n_unread_streams, 'further video stream')} not read. "
+            "Choose one with --stream, from 0."
+        )
+    _say(_summary(counts))
+    return 1 if counts.n_errors else 0
 
 
-def _summary(counts: Any, n_errors: int) -> str:
-    def some(number: int, thing: str) -> str:
-        return f"{number} {thing}{'s' * (number != 1)}"
+def _some(number: int, thing: str) -> str:
+    return f"{number} {thing}{'s' * (number != 1)}"
 
+
+def _summary(counts: Any) -> str:
     kinds = Counter(path.suffix.lower() or "no suffix" for path in counts.skipped)
     commonest = ", ".join(f"{n} {kind}" for kind, n in kinds.most_common(3))
     return (
-        f"{some(counts.n_files, 'file')}, {some(counts.n_faces, 'face')}, "
-        f"{some(n_errors, 'error')}, {len(counts.skipped)} skipped"
+        f"{_some(counts.n_files, 'file')}, {_some(counts.n_faces, 'face')}, "
+        f"{_some(counts.n_errors, 'error')}, {len(counts.skipped)} skipped"
         + (f" ({commonest}{', ...' * (len(kinds) > 3)})" if kinds else "")
     )
 
@@ -185,13 +198,30 @@ def _parser() -> argparse.ArgumentParser:
     add = parser.add_argument
     add("inputs", nargs="+", metavar="INPUT", help="a photo, a video or a folder")
     add("-o", "--output", metavar="CSV", help="default: standard output")
+    add(
+        "--resume",
+        action="store_true",
+        help="go on after the finished files of a stopped run with this output",
+    )
     add("--annotate", metavar="FOLDER", help="also save copies with the poses drawn on")
     add(
         "--fov",
         type=float,
         metavar="DEGREES",
-        help="the camera's field of view across the picture's width. It adds positions "
-        "in metres, and gives the angles about the camera's axes",
+        help="the camera's field of view. It adds positions in metres, and gives the "
+        "angles about the camera's axes",
+    )
+    add(
+        "--fov-across",
+        choices=("width", "longer", "diagonal"),
+        help="what --fov spans (default: width). The longer side or the diagonal "
+        "serves a phone's upright and landscape shots alike",
+    )
+    add(
+        "--boxes",
+        metavar="CSV",
+        help="read the boxes in this table, with the columns file, x, y, width and "
+        "height, instead of searching the photos",
     )
     add(
         "--model",
@@ -233,9 +263,32 @@ def _parser() -> argparse.ArgumentParser:
         metavar="N",
         help="refuse photos with more pixels (default: about 179 million)",
     )
-    add("--no-smooth", dest="smooth", action="store_false", help="do not smooth videos")
     add("-j", "--jobs", type=int, default=-1, metavar="N", help="default: every core")
     add("--version", action="version", version=__version__)
+    add = parser.add_argument_group("videos").add_argument
+    seconds: dict[str, Any] = {"type": float, "metavar": "SECONDS"}
+    add("--start", **seconds, default=0.0, help="begin at this time")
+    add("--end", **seconds, help="stop before this time")
+    add("--every", **seconds, help="look at one frame in so many seconds")
+    add(
+        "--sequence",
+        action="store_true",
+        help="take each folder's pictures, in natural order, for one video",
+    )
+    add(
+        "--rate",
+        type=float,
+        metavar="FPS",
+        help="frames a second, for --sequence, TIFF stacks and bare streams such as "
+        ".h264. Other files keep their own times",
+    )
+    add(
+        "--stream",
+        type=int,
+        metavar="N",
+        help="which video stream to read, from 0 (default: the one that players show)",
+    )
+    add("--no-smooth", dest="smooth", action="store_false", help="do not smooth")
     return parser
 
 

@@ -1,6 +1,30 @@
+import io
+from pathlib import Path
+
 import cv2
 import numpy as np
+import pandas as pd
 import pytest
+
+from skpose.__main__ import main
+
+
+@pytest.fixture
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[1]))
+
+
+@pytest.fixture
+def run(capsys):
+    """Run the command, and return the table that it prints."""
+
+    def run(*arguments, status=0):
+        assert main(list(map(str, arguments))) == status
+        out, run.errors = capsys.readouterr()
+        return pd.read_csv(io.StringIO(out)) if out else None
+
+    return run
 
 
 @pytest.fixture(scope="session")

@@ -134,7 +134,7 @@ def write_video(path, frames, rate=25, *, codec=None, times=None, **settings):
             if not index:
                 settings = {"height": len(rgb), "width": rgb.shape[1]} | settings
                 for name, value in settings.items():
-                    setattr(stream.codec_context, name, value)
+                    setattr(stream.cctx, name, value)
             layout = "rgb24" if rgb.ndim == 3 else "gray16le"
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(rgb), layout)
             frame.pts = index if times is None else round(1000 * times[index])

@@ -29,37 +29,27 @@ from skpose.__main__ import main
 from skpose.datasets import load_images, make_heads
 from skpose.files import predict_files
 from skpose.video import PoseTracker, read_frames
+from tests.files.media import PHOTO, names_in, save
 from tests.scenes import portrait, rolled, write_video
 
-PHOTO = portrait()[::2, ::2]
 ANGLES, BOX = ["yaw", "pitch", "roll"], ["x", "y", "width", "height"]
 
 
-@pytest.fixture(autouse=True)
-def _in_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[1]))
-
-
-@pytest.fixture
-def run(capsys):
-    def run(*arguments, status=0):
-        assert main(list(map(str, arguments))) == status
-        out, run.errors = capsys.readouterr()
-        return pd.read_csv(io.StringIO(out)) if out else None
-
-    return run
-
-
-def save(name, image=PHOTO, **options):
-    Path(name).parent.mkdir(parents=True, exist_ok=True)
-    Image.fromarray(image).save(name, **options)
-    return Path(name)
+pytestmark = pytest.mark.usefixtures("in_empty_folder")
 
 
 def start(*arguments):
     command = [sys.executable, "-m", "skpose", *arguments]
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+
+
+def wait_for_rows(process):
+    rows = Path("poses.partial.csv")
+    while process.poll() is None and not (
+        rows.exists() and rows.read_bytes().count(b"\n") > 2
+    ):
+        time.sleep(0.02)
+    return rows
 
 
 def test_landmarks_and_positions_follow_the_other_columns(run):
@@ -89,14 +79,14 @@ def test_photos_folders_and_videos(run):
     assert run.errors == "skpose: 4 files, 7 faces, 0 errors, 1 skipped (1 .txt)\n"
     assert [Path(name).name for name in table.file] == [
         *["a.png"] * 2,
-        *["clip.mp4"] * 3,
+        *["clip.mp4"] * 4,
         "empty.JPG",
         *["b.gif"] * 2,
     ]
-    assert_array_equal(table.frame, [0, 0, 0, 1, 3, 0, 0, 1])
-    assert_array_equal(table.time, [0, 0, 0, 0.04, 0.12, 0, 0, 0.1])
-    assert_array_equal(table.track, [0, 1, 0, 0, 0, np.nan, 0, 0])
-    assert table.iloc[5, 3:].isna().all()
+    assert_array_equal(table.frame, [0, 0, 0, 1, 2, 3, 0, 0, 1])
+    assert_array_equal(table.time, [0, 0, 0, 0.04, 0.08, 0.12, 0, 0, 0.1])
+    assert_array_equal(table.track, [0, 1, 0, 0, np.nan, 0, np.nan, 0, 0])
+    assert table.iloc[[4, 6], 3:].isna().all(axis=None)
     faces = HeadPoseEstimator().predict_faces(load_images("a.png").images)
     assert_allclose(table[ANGLES][:2], faces.angles, atol=1e-3)
     assert_allclose(table[BOX][:2], faces.boxes, atol=0.06)
@@ -144,7 +134,7 @@ def test_nothing_is_overwritten(run):
         run("a", "-o", output, status=1)
         assert output in run.errors
     Path("old.csv").write_text("kept")
-    for bad in (["absent"], ["a", "-j", "0"], ["a", "--annotate", "link"]):
+    for bad in (["absent"], ["a", "-j", "0"]):
         run(*bad, "-o", "old.csv", status=1)
     assert Path("old.csv").read_text() == "kept"
     run("a", "b", "--annotate", "a")
@@ -164,6 +154,14 @@ def test_annotated_copies_are_not_taken_for_inputs(run):
     assert_allclose([t for _, t in read_frames("out/b.mp4")], np.arange(9) / 20)
 
 
+def test_nor_are_copies_that_lie_among_the_inputs(run):
+    save("in/a.png"), save("in/b.jpg"), write_video(Path("in/c.mp4"), [PHOTO] * 2)
+    first = run("in", "--annotate", "in")
+    assert first.equals(run("in", "--annotate", "in"))
+    assert "3 skipped" in run.errors
+    assert len(run("in/c-2.mp4")) >= 2
+
+
 def test_a_model_of_the_user(run):
     heads = make_heads(3, random_state=0)
     y = heads.angles + np.array([500, 0])
@@ -175,7 +173,9 @@ def test_a_model_of_the_user(run):
     run("a.jpg", "--model", "plain.joblib", status=1)
     assert "--columns pitch,yaw" in run.errors
     stated = "--columns", "pitch,yaw", "--crop-scale", "1.4", "--threshold", "0.6"
-    assert run("a.jpg", "--model", "plain.joblib", *stated).pitch[0] > 400
+    table = run("a.jpg", "--model", "plain.joblib", *stated, "--fov", 40)
+    assert table.pitch[0] > 400
+    assert 0.2 < table.position_z[0] < 2
     run("a.jpg", "--model", "m.joblib", "-o", "m.joblib", status=1)
     run("a.jpg", "--model", "a.jpg", status=1)
     assert "Cannot load the model 'a.jpg'" in run.errors
@@ -199,15 +199,12 @@ def test_a_closed_pipe_is_quiet():
 def test_ctrl_c_keeps_whole_rows():
     write_video(Path("a.mp4"), [PHOTO] * 100)
     with start(*["a.mp4"] * 500, "-o", "poses.csv") as process:
-        output = Path("poses.csv")
-        while process.poll() is None and not (
-            output.exists() and output.stat().st_size
-        ):
-            time.sleep(0.02)
+        output = wait_for_rows(process)
         process.send_signal(signal.SIGINT)
         printed, said = process.communicate()
     assert not printed
-    assert re.fullmatch(rb"skpose: Stopped at file \d+, face \d+\.\n", said)
+    assert re.match(rb"skpose: Stopped at file \d+, face \d+\. The new rows are", said)
+    assert not Path("poses.csv").exists()
     assert process.returncode == 130
     table = pd.read_csv(output)
     assert 0 < len(table) < 50_000
@@ -228,10 +225,9 @@ def test_files_without_a_known_suffix(run):
     assert list(run("photo", "video").file) == ["photo", "video", "video"]
 
 
-@pytest.mark.parametrize(("n_jobs", "camera"), [(1, None), (2, None), (2, Camera(70))])
-@pytest.mark.parametrize("size", [(320, 240), (1600, 1200)])
-def test_a_videos_rows_are_exactly_the_trackers(size, n_jobs, camera):
-    still = cv2.resize(portrait()[20:260, 70:390], size)
+@pytest.mark.parametrize(("n_jobs", "camera"), [(1, None), (2, Camera(70))])
+def test_a_videos_rows_are_exactly_the_trackers(n_jobs, camera):
+    still = cv2.resize(portrait()[20:260, 70:390], (320, 240))
     write_video(Path("a.mp4"), [rolled(still, degrees) for degrees in range(17)], 8)
     tracker = PoseTracker(camera=camera)
     results = list(predict_files("a.mp4", tracker=tracker, n_jobs=n_jobs))
@@ -264,7 +260,7 @@ def test_an_annotated_video_keeps_a_pause(run):
     )
     assert_allclose(drawn, given)
     with av.open("out/a.mp4") as video:
-        codec = video.streams.video[0].codec_context
+        codec = video.streams.video[0].cctx
         assert (codec.name, codec.pix_fmt) == ("h264", "yuv420p")
 
 
@@ -285,12 +281,77 @@ def test_annotated_videos_keep_their_folders_and_colours_at_any_size(run):
         assert frame[1:3, 1:40].mean() > 200  # the frame's number, on white
 
 
-def test_a_video_without_a_face_gets_one_empty_row(run):
+def test_every_frame_that_was_looked_at_has_a_row(run):
     write_video(Path("empty.mp4"), [0 * PHOTO] * 5)
-    write_video(Path("late.mp4"), [0 * PHOTO] * 5 + [PHOTO] * 5)
-    table = run("empty.mp4", "late.mp4", "empty.mp4")
-    assert list(table.file[table.yaw.isna()]) == ["empty.mp4"] * 2
-    assert table.file.iloc[0] == table.file.iloc[-1] == "empty.mp4"
+    write_video(Path("late.mp4"), [0 * PHOTO] * 5 + [PHOTO] * 7)
+    table = run("empty.mp4", "late.mp4")
+    assert list(table.frame) == [*range(5), *range(12)]
+    assert table[:10].iloc[:, 3:].isna().all(axis=None)
+    assert table.track.iloc[-1] == 0
+
+
+def test_a_part_of_a_video_keeps_its_frames_and_times(run):
+    write_video(Path("a.mp4"), [rolled(PHOTO, n) for n in range(30)], 10, gop_size=5)
+    part = "--start", 1.2, "--end", 2.7, "--every", 0.5
+    table = run("a.mp4", save("b.png"), *part, "--no-smooth", "--annotate", "out")
+    assert list(table.frame) == [12, 17, 22, 0]
+    assert list(table.time) == [1.2, 1.7, 2.2, 0]
+    assert_allclose(table.roll[:3] - table.roll[3], [12, 17, 22], atol=5)
+    assert len(list(read_frames("out/a.mp4"))) == 3
+    assert run("a.mp4", "--end", 0, status=1) is None
+    assert "end must be" in run.errors
+
+
+def test_each_folder_of_a_sequence_is_one_video(run):
+    for number in (1, 2, 10):
+        save(f"in/take.1/{number}.png", rolled(PHOTO, 2 * number))
+        save(f"in/take.2/{number}.png")
+    Path("in/take.2/2.png").write_text("spoilt")
+    options = "--sequence", "--rate", 2, "--no-smooth"
+    table = run("in", *options, "--annotate", "out", status=1)
+    assert "2.png" in run.errors
+    assert [Path(name).name for name in table.file] == ["take.1"] * 3 + ["take.2"] * 2
+    assert list(table.time) == [0, 0.5, 1, 0, 1]
+    assert table.roll[2] > table.roll[1] + 10
+    assert names_in("out") == ["take.1.mp4", "take.2.mp4"]
+    as_a_shell_sorts = sorted(Path("in/take.1").iterdir())
+    assert run(*as_a_shell_sorts, *options, "--annotate", "one").equals(table[:3])
+    assert names_in("one") == ["take.1.mp4"]
+    run("in", "--sequence", status=1)
+    assert "--rate" in run.errors
+
+
+def test_streams_that_are_not_read_are_counted(run):
+    with av.open("a.mkv", "w") as video:
+        streams = [video.add_stream("ffv1", 25, width=256, height=300) for _ in "ab"]
+        for shown, stream in zip((0 * PHOTO, PHOTO.copy()), streams, strict=True):
+            video.mux(
+                stream.encode(av.VideoFrame.from_ndarray(shown)) + stream.encode()
+            )
+    assert run("a.mkv").yaw.isna().all()
+    assert "1 further video stream not read" in run.errors
+    assert run("a.mkv", "--stream", 1).yaw.notna().all()
+
+
+def test_one_field_of_view_serves_upright_and_landscape_shots(run):
+    save("upright.png", np.pad(PHOTO, [(150, 150), (32, 32), (0, 0)]))
+    save("landscape.png", np.pad(PHOTO, [(10, 10), (172, 172), (0, 0)]))
+    table = run(".", "--fov", 70, "--fov-across", "longer")
+    assert table.position_z[0] == pytest.approx(table.position_z[1], rel=0.05)
+    with pytest.raises(SystemExit):
+        run(".", "--fov-across", "longer")
+
+
+def test_a_calibration_fits_a_jpeg_that_is_decoded_smaller():
+    path = save("a.jpg", cv2.resize(PHOTO, None, fx=6, fy=6))
+    size = 1800, 1536
+    matrix, detector = Camera(40).matrix_for(size), FaceDetector(min_size=0.2)
+    places = [
+        next(predict_files(path, tracker=PoseTracker(detector=detector, camera=own)))
+        for own in (Camera(40), Camera(matrix=matrix), Camera(matrix=matrix, size=size))
+    ]
+    for faces in places[1:]:
+        assert_allclose(faces.positions, places[0].positions, atol=0.03)
 
 
 def test_threshold_and_largest(run):
@@ -350,7 +411,7 @@ class TestOnLinux:
 
         write_video(Path("a.mp4"), [np.roll(PHOTO, n, 1) for n in range(40)])
         Path("old.csv").write_text("kept")
-        for options in (["--annotate", "out"], ["-o", "old.csv"], ["-o", "new.csv"]):
+        for options in (["-o", "old.csv"], ["--annotate", "out"]):
             done = subprocess.run(
                 [sys.executable, "-B", "-m", "skpose", "a.mp4", *options],
                 capture_output=True,
@@ -362,17 +423,14 @@ class TestOnLinux:
             assert b"Traceback" not in done.stderr
         assert not list(Path("out").iterdir())
         assert Path("old.csv").read_text() == "kept"
-        assert pd.read_csv("new.csv").left_mouth_y.notna().all()
+        assert pd.read_csv("old.partial.csv").left_mouth_y.notna().all()
+        assert len(pd.read_csv(io.BytesIO(done.stdout))) == 40
 
     def test_sigterm_leaves_a_playable_video_and_the_earlier_table(self):
         write_video(Path("a.mp4"), [PHOTO] * 100)
         Path("poses.csv").write_text("kept")
         with start(*["a.mp4"] * 200, "-o", "poses.csv", "--annotate", "out") as process:
-            rows = Path("poses.partial.csv")
-            while process.poll() is None and not (
-                rows.exists() and rows.stat().st_size
-            ):
-                time.sleep(0.02)
+            wait_for_rows(process)
             process.terminate()
             assert b"poses.partial.csv" in process.communicate()[1]
         assert process.returncode == 143

@@ -68,7 +68,8 @@ def ends_in_zeros(path: Path) -> bool:
 
 def joined_parts(file: BinaryIO) -> Iterator[IO[bytes]]:
     """Yield a file, or each of the Ogg files that were joined into it, unpadded."""
-    starts, end, was_first = [], 0, False
+    starts: list[int] = []
+    end, was_first = 0, False
     for start, length, flags in _ogg_pages(file):
         if not starts or (flags & _FIRST_PAGE and not was_first):
             starts.append(start)

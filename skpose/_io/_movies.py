@@ -1,13 +1,14 @@
 """The frames of a video, an animated picture or a sequence of pictures."""
 
 from collections.abc import Generator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from threading import Event
 
 from skpose._io._containers import is_broken
 from skpose._io._formats import is_tiff, is_video_inside, refuse_unread_format
-from skpose._io._paths import ANIMATION_SUFFIXES, check_regular
-from skpose._io._pictures import animation_frames, decode
+from skpose._io._paths import ANIMATION_SUFFIXES, VIDEO_SUFFIXES, check_regular
+from skpose._io._pictures import animation_frames, decode, picture_area
 from skpose._io._selection import Frame, Selection
 
 
@@ -22,13 +23,30 @@ def movie_frames(
     Damage is raised after the frames that can be read. Setting ``stopped`` ends a
     video even while its frames are being passed over.
     """
-    is_empty = True
-    for frame in _frames(path, selection, pictures, stopped or Event()):
-        is_empty = False
-        yield frame
+    is_empty, stopped = True, stopped or Event()
+    try:
+        for frame in _frames(path, selection, pictures, stopped):
+            is_empty = False
+            yield frame
+    except ValueError:
+        if not stopped.is_set():  # or else it only seems to be cut short
+            raise
     if is_empty:
         end = "" if selection.end is None else f" to {selection.end:g}"
         raise ValueError(f"'{path}' has no frame from second {selection.start:g}{end}.")
+
+
+def frame_area(path: Path, pictures: Sequence[Path] = ()) -> int:
+    """Return the pixels in a frame of a video or a sequence, and 0 for other files."""
+    with suppress(Exception):  # reading the frames will tell what is wrong
+        if pictures:
+            return picture_area(pictures[0])
+        if path.suffix.lower() in VIDEO_SUFFIXES:
+            from skpose._io._video_reader import video_area
+
+            check_regular(path)
+            return video_area(path)
+    return 0
 
 
 def _frames(

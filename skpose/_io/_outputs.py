@@ -2,18 +2,21 @@
 
 import os
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from typing import BinaryIO
 
-import cv2
+from PIL import Image, PngImagePlugin
 
+from skpose._io._formats import COPY_MARK
 from skpose._utils._typing import Array
 
 # Leaves room for a number and a suffix within the usual limit of 255 bytes.
 _MAX_STEM_BYTES = 230
+# Copies leave this much of a disk to the table, or this share of a small disk.
+_RESERVED_BYTES, _RESERVED_SHARE = 200_000_000, 0.1
 
 
 def create(path: Path) -> BinaryIO:
@@ -28,71 +31,33 @@ def create(path: Path) -> BinaryIO:
     raise AssertionError("count never ends")
 
 
+def check_room(folder: Path) -> None:
+    """Raise if the copies in a folder are about to fill its disk."""
+    total, _, free = shutil.disk_usage(folder)
+    if free < min(_RESERVED_BYTES, _RESERVED_SHARE * total):
+        raise OSError("the disk is nearly full, and the rest is left for the table")
+
+
 @contextmanager
 def new_picture_file(path: Path) -> Iterator[BinaryIO]:
     """Create a file and its folders. If it cannot be written whole, remove it."""
     path.parent.mkdir(parents=True, exist_ok=True)
+    check_room(path.parent)
     file = create(path)
     try:
         with file:
             yield file
-    except OSError as error:
+    except Exception:
         Path(file.name).unlink()
-        raise OSError(f"Cannot write '{file.name}': {error}.") from error
+        raise
 
 
 def write_photo(path: Path, rgb: Array) -> None:
     """Write a new JPEG if the name is a JPEG's, and otherwise a new PNG."""
-    if path.suffix.lower() not in (".jpg", ".jpeg"):
-        path = path.with_suffix(".png")
-    _, content = cv2.imencode(path.suffix, cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR))
-    with new_picture_file(path) as file:
-        file.write(content)
-
-
-@contextmanager
-def table_writer(path: Path) -> Iterator[Callable[[bytes], None]]:
-    """Give a function that adds lines to a file at once, and never a part of them.
-
-    An earlier file is replaced only when the block has ended well and has added some.
-    Until then the lines go to a file beside it, where they stay if it does not.
-    """
-    target = path.resolve() if path.is_file() and path.stat().st_size else None
-    with (
-        create(target.with_suffix(".partial.csv"))
-        if target
-        else path.open("wb") as file
-    ):
-        raw, length = file.raw, 0  # type: ignore[attr-defined]
-
-        def add(lines: bytes) -> None:
-            nonlocal length
-            try:
-                rest = memoryview(lines)
-                while rest:
-                    rest = rest[raw.write(rest) :]
-            except OSError as error:
-                if isinstance(error, BrokenPipeError):
-                    raise
-                with suppress(OSError):  # a device has no length
-                    raw.truncate(length)
-                raise OSError(f"Cannot write '{file.name}': {error}.") from error
-            length += len(lines)
-
-        try:
-            yield add
-        except BaseException as error:
-            if target and length:
-                error.add_note(
-                    f"'{path}' is as it was. The new rows are in '{file.name}'."
-                )
-            raise
-        finally:
-            if target and not length:
-                file.close()
-                Path(file.name).unlink()
-        if target and length:
-            os.fsync(file.fileno())
-    if target and length:
-        shutil.copymode(target, file.name)
-        Path(file.name).replace(target)
+    is_jpeg, text = path.suffix.lower() in (".jpg", ".jpeg"), PngImagePlugin.PngInfo()
+    text.add_text("Comment", COPY_MARK)
+    with new_picture_file(path if is_jpeg else path.with_suffix(".png")) as file:
+        if is_jpeg:
+            Image.fromarray(rgb).save(file, "JPEG", quality=95, comment=COPY_MARK)
+        else:
+            Image.fromarray(rgb).save(file, "PNG", compress_level=1, pnginfo=text)

@@ -71,10 +71,11 @@ def find_files(folder: StrPath, on_error: OnError = raise_error) -> list[Path]:
         ]
         directory = Path(parent)
         files += [directory / name for name in names if name[0] != "."]
-    return sorted(files, key=_natural_key)
+    return sorted(files, key=natural_key)
 
 
-def _natural_key(path: Path) -> tuple[list[list[Any]], str]:
+def natural_key(path: Path) -> tuple[list[list[Any]], str]:
+    """Order names by their numbers, so that 2.jpg comes before 10.jpg."""
     parts = [re.split(r"([0-9]+)", part.casefold()) for part in path.parts]
     for pieces in parts:
         pieces[1::2] = map(int, pieces[1::2])

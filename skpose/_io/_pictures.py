@@ -95,6 +95,12 @@ def animation_frames(path: Path, selection: Selection) -> Generator[Frame, None,
     return True
 
 
+def picture_area(path: Path) -> int:
+    """Return a picture's pixels, without decoding it."""
+    with _open(path) as image:
+        return int(image.width * image.height)
+
+
 def is_photo(path: Path) -> bool:
     """Tell a photo from a video or an animation."""
     suffix = path.suffix.lower()

@@ -28,10 +28,8 @@ def video_frames(path: Path, selection: Selection, stopped: Event) -> Generator[
         with closing(_parts(path)) as parts:
             for video in parts:
                 stream, n_streams = _choose_stream(video, selection, path)
-                packets, display = (
-                    Packets(video, stream, path, stopped),
-                    Display(stream),
-                )
+                packets = Packets(video, stream, path, stopped)
+                display = Display(stream)
                 rate = _stated_rate(packets, stream, selection, path)
                 if selection.start and not number:
                     number = packets.pass_over(selection.start)
@@ -62,6 +60,13 @@ def video_frames(path: Path, selection: Selection, stopped: Event) -> Generator[
             f"'{path}' is damaged or cut short{where}, and the frames that could not "
             "be decoded were left out. Copy it again."
         )
+
+
+def video_area(path: Path) -> int:
+    """Return the pixels in a frame of the file's largest stream."""
+    with closing(_parts(path)) as parts:
+        codecs = [stream.cctx for stream in next(parts).streams.video]
+        return max((own.width * own.height for own in codecs if own), default=0)
 
 
 def _parts(path: Path) -> Generator[Any]:

@@ -3,75 +3,85 @@
 import atexit
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
-from itertools import islice
-from multiprocessing.pool import AsyncResult, ThreadPool
-from queue import Queue
+from contextlib import closing, suppress
+from multiprocessing.pool import ThreadPool
+from queue import Queue, ShutDown
 from threading import Event
-from typing import Any
+from typing import Any, NamedTuple
 
 _STARTED_PER_THREAD = 4
-# A thread that is woken for every item finds its code and data gone from the cache.
-_BUNCH = 6
+
+
+class _Task(NamedTuple):
+    queue: Queue[Any]
+    errors: list[BaseException]
+    share: float
 
 
 def in_order[Item](
-    generators: Iterable[Iterator[Item]], n_threads: int, max_waiting: int
+    jobs: Iterable[tuple[Generator[Item], float]],
+    n_threads: int,
+    max_waiting: int,
+    stopped: Event | None = None,
 ) -> Generator[Iterator[Item]]:
     """Yield an iterator over each generator's items. Closing this stops the threads.
 
-    Items are handed over a few at a time, and about ``max_waiting`` of each generator's
-    may wait for the reader. joblib has no such limit, and gives nothing of a task, such
-    as a video, before all of it is done.
+    A job is a generator and its share of the memory. Jobs run together while their
+    shares add up to at most 1, and ``max_waiting`` of each one's items may wait for the
+    reader. joblib has no such limits, and gives nothing of a job before all is done.
+    ``stopped`` is set at the end, for generators that work long between two items.
     """
-    pool, is_stopped = ThreadPool(n_threads), Event()
-    started: deque[tuple[Queue[Any], AsyncResult[None]]] = deque()
+    # Unlike an executor's, these threads do not keep Python from reaching atexit.
+    pool = ThreadPool(n_threads)
+    started: deque[_Task] = deque()
+    stopped = stopped or Event()
 
-    def fill(queue: Queue[Any], generator: Any) -> None:
-        bunch: deque[Any] = deque()
+    def fill(task: _Task, generator: Generator[Item]) -> None:
         try:
-            for item in () if is_stopped.is_set() else generator:
-                bunch.append(item)
-                if len(bunch) == _BUNCH:
-                    queue.put(bunch)
-                    bunch = deque()
-                if is_stopped.is_set():
-                    break
-        finally:
-            if not is_stopped.is_set():
-                queue.put(bunch)
-            queue.put(None)
-            generator.close()
-
-    def start(generators: Iterable[Iterator[Item]]) -> None:
-        for generator in generators:
-            queue: Queue[Any] = Queue(max(max_waiting // _BUNCH, 2))
-            started.append((queue, pool.apply_async(fill, (queue, generator))))
+            with closing(generator):
+                for item in () if stopped.is_set() else generator:
+                    task.queue.put(item)
+        except BaseException as error:
+            task.errors.append(error)
+        task.queue.shutdown()
 
     def stop() -> None:
-        is_stopped.set()
-        # Make room for the one more bunch and the end that each thread may put.
-        for queue, _ in started:
-            for _ in range(queue.qsize()):
-                queue.get()
+        stopped.set()
+        for task in list(started):
+            task.queue.shutdown(immediate=True)
         pool.close()
         pool.join()
 
     # A reader may leave its loop early, and never close this.
     atexit.register(stop)
     try:
-        waiting = iter(generators)
-        start(islice(waiting, _STARTED_PER_THREAD * n_threads))
+        for generator, share in jobs:
+            while started and (
+                len(started) == _STARTED_PER_THREAD * n_threads
+                or share + sum(task.share for task in started) > 1
+            ):
+                yield _drain(started[0])
+                started.popleft()
+            # Listed first, so that an interrupt leaves no thread that nothing stops.
+            started.append(task := _Task(Queue(max_waiting), [], share))
+            pool.apply_async(fill, (task, generator))
         while started:
-            yield _drain(*started[0])
+            yield _drain(started[0])
             started.popleft()
-            start(islice(waiting, 1))
     finally:
         atexit.unregister(stop)
         stop()
 
 
-def _drain(queue: Queue[Any], task: AsyncResult[None]) -> Iterator[Any]:
-    while (bunch := queue.get()) is not None:
-        while bunch:
-            yield bunch.popleft()
-    task.get()
+def read_ahead[Item](generator: Generator[Item], n_items: int) -> Generator[Item]:
+    """Run a generator in a thread of its own, up to so many items ahead."""
+    with closing(in_order([(generator, 0)], 1, n_items)) as streams:
+        yield from next(streams)
+
+
+def _drain(task: _Task) -> Iterator[Any]:
+    with suppress(ShutDown):
+        while True:
+            yield task.queue.get()
+    if task.errors:
+        raise task.errors.pop()

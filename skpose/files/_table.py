@@ -1,46 +1,46 @@
 """Write the poses in files as CSV."""
 
 import codecs
-import csv
-import io
-import math
-import os
-import sys
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+import zlib
+from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from sklearn.utils import Bunch
 
-from skpose._io._outputs import table_writer
-from skpose._io._paths import MEDIA_SUFFIXES, OnError, StrPath, expand_user, raise_error
-from skpose._labels import ANGLE_NAMES
-from skpose.files._inputs import Inputs, find_media
-from skpose.files._predict import predict_media
-from skpose.video import PoseTracker
-
-_LANDMARKS = ("right_eye", "left_eye", "nose", "right_mouth", "left_mouth")
-_COLUMNS = (
-    *("file", "frame", "time", "track", "x", "y", "width", "height", "score"),
-    *ANGLE_NAMES,
-    *(f"{name}_{end}" for name in ANGLE_NAMES for end in ("low", "high")),
-    *(f"{name}_{axis}" for name in _LANDMARKS for axis in "xy"),
-    *(f"position_{axis}" for axis in "xyz"),
+from skpose._io._paths import OnError, StrPath, expand_user, raise_error
+from skpose._io._selection import Selection
+from skpose.files._columns import csv_header, csv_rows
+from skpose.files._inputs import Inputs
+from skpose.files._output import Output, check_output, final_path
+from skpose.files._resume import (
+    Finished,
+    Resumed,
+    add_to_log,
+    key_of,
+    log_of,
+    rows_of,
+    settings_of,
 )
-# How a table of any version starts.
-_START = b"file,frame,time,track,"
-# Of the box, the score, the angles with their bounds, landmarks and the position.
-_DECIMALS = (1,) * 4 + (4,) + (3,) * 9 + (1,) * 10 + (4,) * 3
+from skpose.files._run import Run
+from skpose.video import PoseTracker
 
 
 def save_poses(
     inputs: Inputs,
     output: StrPath | None = None,
     *,
+    resume: bool = False,
     tracker: PoseTracker | None = None,
     largest: bool = False,
+    start: float = 0.0,
+    end: float | None = None,
+    every: float | None = None,
+    rate: float | None = None,
+    stream: int | None = None,
+    sequence: bool = False,
+    boxes: StrPath | None = None,
     annotate: StrPath | None = None,
     on_error: OnError = raise_error,
     n_jobs: int | None = None,
@@ -55,123 +55,149 @@ def save_poses(
     inputs : path or iterable of paths
         Photos, videos and folders.
     output : path, default=None
-        The file to write. None is standard output. It replaces only a table, and only
-        once the run has ended with some rows. Until then they go to a file beside it.
-    tracker, largest, annotate, on_error, n_jobs, verbose
+        The file to write. None is standard output. The rows go to a file beside it,
+        such as ``poses.partial.csv``, which gets this name when the run has finished.
+        A run in which an input failed replaces no earlier table, and tells
+        ``on_error`` where its own rows are.
+    resume : bool, default=False
+        Take the rows of the files that a stopped or failed run for this ``output``
+        has finished, unless those files have changed.
+    tracker, largest, start, end, every, rate, stream, sequence, boxes, annotate
+        As for :func:`predict_files`.
+    on_error, n_jobs, verbose
         As for :func:`predict_files`.
 
     Returns
     -------
     counts : :class:`~sklearn.utils.Bunch`
-        ``n_files`` that gave rows, ``n_faces`` in all their frames, and ``skipped``:
-        the files in folders that are of another type, or are annotated copies.
+        ``n_files`` that gave rows, ``n_faces`` in all their frames, ``n_errors``,
+        ``n_unread_streams`` of videos that have several, and ``skipped``: the files
+        in folders that are of another type, are annotated copies, or have no row in
+        ``boxes``. ``output`` is the file that holds the rows, or None.
 
     Examples
     --------
     >>> from skpose.files import save_poses
     >>> save_poses("photos", "poses.csv", n_jobs=-1)  # doctest: +SKIP
     """
-    media = find_media(inputs, annotate, on_error)
-    counts = Bunch(n_files=0, n_faces=0, skipped=media.skipped)
-    if not media.paths:
-        return counts
-    output = None if output is None else _check_output(expand_user(output), media.paths)
-    is_new = output is None or not output.exists()
-    results = predict_media(
-        media, tracker, largest, annotate, on_error, n_jobs, verbose
+    path = None if output is None else expand_user(output)
+    if resume and not final_path(path):
+        raise ValueError(
+            "resume needs the output file of the stopped run: -o poses.csv."
+        )
+    run = Run(
+        inputs,
+        Selection(start, end, every, rate, stream),
+        *(tracker, largest, sequence, boxes, annotate, on_error, n_jobs, verbose),
     )
-    with _noting(counts), closing(results), ExitStack() as stack:
-        write: Callable[[str], None] = _print
-        header = _as_csv([_COLUMNS])
-        if output is not None:
-            write = _in_utf8(stack.enter_context(table_writer(output)))
-            # Without a byte order mark, Excel misreads every letter beyond ASCII.
-            is_ascii = all(str(path).isascii() for path in media.paths)
-            header = header if is_ascii else f"\ufeff{header}"
-        # A file's empty row waits until the file has ended without a face.
-        empty = ""
-        for faces in results:
-            counts.n_faces += len(faces.track)
-            if faces.frame == 0:
-                counts.n_files += 1
-                write(header + empty)
-                header, empty = "", _as_csv([_empty_row(faces)])
-            if len(faces.track) or faces.is_photo:
-                write(_as_csv(_rows(faces)) or empty)
-                empty = ""
-        write(header * is_new + empty)
+    counts = Bunch(
+        n_files=0, n_faces=0, n_unread_streams=0, skipped=run.skipped, output=None
+    )
+    if run.sources:
+        if path:
+            check_output(path, run.read)
+        if kept_note := _Writer(run, path, resume, counts).write():
+            on_error(FileExistsError(kept_note))
+    counts.n_errors = run.n_errors + run.n_failed_copies
+    run.raise_postponed()
     return counts
 
 
-@contextmanager
-def _noting(counts: Bunch) -> Iterator[None]:
-    """Let whatever ends a run early say how far it came."""
-    try:
-        yield
-    except BaseException as error:
-        error.add_note(f"Stopped at file {counts.n_files}, face {counts.n_faces}.")
-        raise
+class _Writer:
+    """Writes a run's rows, and keeps its counts."""
 
+    def __init__(
+        self, run: Run, path: Path | None, resume: bool, counts: Bunch
+    ) -> None:
+        self._run, self._counts = run, counts
+        self._keys, self._resumed = [""] * len(run.sources), None
+        if target := final_path(path):
+            self._settings = settings_of(run, target)
+            self._keys = list(map(key_of, run.sources, run.copies, strict=True))
+            self._resumed = Resumed(target, self._settings) if resume else None
+        self._output = Output(path)
+        self._partial = self._output.path if target else None
+        self._files: set[Path] = set()
 
-def _check_output(output: Path, inputs: list[Path]) -> Path:
-    """Refuse a name that "-o *.jpg" would give, and any file that is not a table."""
-    is_table = output.suffix.lower() not in MEDIA_SUFFIXES
-    if output.is_file():
-        with output.open("rb") as file:
-            start = file.read(len(_START) + 3).removeprefix(codecs.BOM_UTF8)
-        is_table &= (
-            output.suffix.lower() == ".csv" or not start or start.startswith(_START)
-        )
-        is_table &= not any(path.exists() and output.samefile(path) for path in inputs)
-    if not is_table:
-        raise ValueError(
-            f"The output '{output}' is an input, another file that is not a table, or "
-            "is named like a photo or video. Choose a name such as poses.csv."
-        )
-    return output
+    def write(self) -> str:
+        """Write the table. If an earlier one had to be kept, return a note of that."""
+        counts, output, note = self._counts, self._output, ""
+        try:
+            with closing(output):
+                self._write_rows()
+                if self._run.n_errors and output.has_earlier_table():
+                    note = "An input failed, so nothing was replaced." + self._leave()
+                else:
+                    output.publish()
+                    if self._partial:
+                        log_of(self._partial).unlink(missing_ok=True)
+        except BaseException as error:
+            stop = f"Stopped at file {counts.n_files}, face {counts.n_faces}."
+            error.add_note(stop + self._leave())
+            raise
+        if self._resumed:
+            self._resumed.remove_taken(set(self._keys))
+        counts.output = output.path if counts.n_files or not note else None
+        return note
 
+    def _leave(self) -> str:
+        """Say where the rows of a partial table are, or remove one that has none."""
+        output, partial = self._output, self._partial
+        if partial is None or output.path != partial:
+            return ""
+        output.close()
+        note = f" '{output.target}' is as it was." * output.has_earlier_table()
+        if self._counts.n_files:
+            return (
+                f"{note} The new rows are in '{partial}'; --resume goes on from them."
+            )
+        partial.unlink(missing_ok=True)
+        log_of(partial).unlink(missing_ok=True)
+        return note
 
-def _print(text: str) -> None:
-    sys.stdout.write(text)
-    sys.stdout.flush()
+    def _write_rows(self) -> None:
+        run, output = self._run, self._output
+        # Without a byte order mark, Excel misreads every letter beyond ASCII.
+        if output.path and not all(str(own.path).isascii() for own in run.sources):
+            output.write(codecs.BOM_UTF8)
+        output.write(csv_header().encode())
+        if self._partial:
+            add_to_log(self._partial, self._settings)
+        finished = self._resumed.finished if self._resumed else {}
+        left = [index for index, key in enumerate(self._keys) if key not in finished]
+        with closing(run.files(left)) as files:
+            for source, key in zip(run.sources, self._keys, strict=True):
+                n_failures = run.n_errors + run.n_failed_copies
+                if key in finished:
+                    entry = self._take(*finished[key], source.path)
+                else:
+                    entry = self._add(next(files), key)
+                self._counts.n_unread_streams += entry.n_unread_streams
+                if self._partial and n_failures == run.n_errors + run.n_failed_copies:
+                    add_to_log(self._partial, entry)
 
+    def _add(self, results: Iterator[Bunch], key: str) -> Finished:
+        output, counts = self._output, self._counts
+        start, n_before, checksum, n_streams = output.length, counts.n_faces, 0, 1
+        for index, faces in enumerate(results):
+            output.write(lines := csv_rows(faces).encode())
+            checksum, n_streams = zlib.crc32(lines, checksum), faces.n_streams
+            counts.n_faces += int(np.isfinite(faces.boxes[:, 0]).sum())
+            if not index:
+                self._count(faces.file)
+        n_faces = counts.n_faces - n_before
+        return Finished(key, start, output.length, checksum, n_faces, n_streams - 1)
 
-def _in_utf8(write: Callable[[bytes], None]) -> Callable[[str], None]:
-    return lambda text: write(text.encode())
+    def _take(self, partial: Path, entry: Finished, path: Path) -> Finished:
+        start = self._output.length
+        for lines in rows_of(partial, entry):
+            self._output.write(lines)
+        self._counts.n_faces += entry.n_faces
+        self._count(path)
+        return entry._replace(start=start, end=self._output.length)
 
-
-def _as_csv(rows: Iterable[Iterable[Any]]) -> str:
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(rows)
-    return text.getvalue()
-
-
-def _start(faces: Bunch) -> list[Any]:
-    return [_as_text(faces.file), faces.frame, round(faces.time, 4)]
-
-
-def _empty_row(faces: Bunch) -> list[Any]:
-    return (_start(faces) + [""] * len(_COLUMNS))[: len(_COLUMNS)]
-
-
-def _rows(faces: Bunch) -> Iterator[list[Any]]:
-    numbers = np.column_stack(
-        [
-            *(faces.boxes, faces.scores, faces.angles, faces.bounds.reshape(-1, 6)),
-            faces.landmarks.reshape(-1, 10),
-            faces.get("positions", np.full((len(faces.track), 3), np.nan)),
-        ]
-    )
-    for track, row in zip(faces.track.tolist(), numbers.tolist(), strict=True):
-        yield [*_start(faces), track, *map(_format, row, _DECIMALS, strict=True)]
-
-
-def _format(number: float, decimals: int) -> str:
-    return "" if math.isnan(number) else f"{number:z.{decimals}f}"
-
-
-def _as_text(path: Path) -> str:
-    """Spell a path so that no spreadsheet runs it, and it still opens the file."""
-    name = os.fsencode(path).decode(errors="backslashreplace").replace("\r", "\\r")
-    is_plain = path.is_absolute() or name[0].isalnum() or name[0] in "._"
-    return name if is_plain else f"./{name}"
+    def _count(self, path: Path) -> None:
+        # The boxes of one photo may come in several runs of rows.
+        if not (self._run.sources[0].boxes and path in self._files):
+            self._counts.n_files += 1
+        self._files.add(path)

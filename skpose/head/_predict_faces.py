@@ -1,5 +1,6 @@
 """A trained model's angles for every face of whole frames."""
 
+from copy import copy
 from functools import partial
 from itertools import groupby
 from numbers import Real
@@ -31,6 +32,7 @@ def predict_faces(
     *,
     box_format: str = "xywh",
     crop_scale: float | None = None,
+    detector: Any = None,
     n_jobs: int | None = None,
 ) -> Bunch:
     """Return a trained model's angles for every face of whole frames.
@@ -55,6 +57,8 @@ def predict_faces(
     crop_scale : float, default=None
         The side of the crops, in heights of the face's box. It is needed for a model
         that has not recorded its framing, and overrides that of one that has.
+    detector : object, default=None
+        What searches the frames. None is the detector that ``model`` was trained with.
     n_jobs : int, default=None
         Number of joblib workers that find the faces.
 
@@ -62,9 +66,10 @@ def predict_faces(
     -------
     faces : :class:`~sklearn.utils.Bunch`
         The columns of :meth:`HeadPoseEstimator.predict_faces`. ``angles``, of shape
-        (n_faces, n_angles), has the columns that the model was trained on. ``bounds``
-        is NaN if the model gives no intervals. ``landmarks`` are the pose network's,
-        and NaN for the faces of a detector that gives only boxes.
+        (n_faces, n_angles), has the columns that the model was trained on, and each
+        row of ``angle_names`` names them. ``bounds`` is NaN if the model gives no
+        intervals. ``landmarks`` are the pose network's, and NaN for the faces of a
+        detector that gives only boxes.
 
     Examples
     --------
@@ -79,12 +84,14 @@ def predict_faces(
     (array([0, 0]), (2, 2))
     """
     if isinstance(model, HeadPoseEstimator):
+        if detector is not None:
+            model = copy(model).set_params(detector=detector)
         return model.predict_faces(X, boxes, box_format=box_format)
     own, images = face_model(model, crop_scale), check_images(X)
     if boxes is None:
-        table, faces = find_faces(
-            check_detector(own.detector, own.networks, n_jobs), images
-        )
+        detector = own.detector if detector is None else detector
+        detector = check_detector(detector, own.networks, n_jobs)
+        table, faces = find_faces(detector, images)
         table.landmarks = landmarks_of(faces)
     else:
         boxes = check_boxes_per_image(boxes, images, box_format)
@@ -105,4 +112,6 @@ def predict_faces(
         answers.append(own.answer(crops))
     columns = np.concatenate(answers)[: len(table.boxes)]
     table.angles, table.bounds = columns[..., 0], columns[..., 1:]
+    names = (*own.columns, *[""] * columns.shape[1])[: columns.shape[1]]
+    table.angle_names = np.tile(names, (len(columns), 1))
     return table

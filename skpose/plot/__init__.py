@@ -17,9 +17,11 @@ from skpose.plot._predictions import (
     plot_poses,
     plot_worst_predictions,
 )
+from skpose.plot._series import plot_angles
 
 __all__ = [
     "draw_poses",
+    "plot_angles",
     "plot_contourlet_bands",
     "plot_ellipsoid_sweep",
     "plot_embedding",

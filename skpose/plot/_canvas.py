@@ -15,15 +15,19 @@ _THUMBNAIL_SIDE = 256
 
 def start(ax: Any, figsize: tuple[float, float] | None = None) -> Bunch:
     """Return the axes to draw on, and their figure."""
-    if ax is None:
-        try:
-            import matplotlib.pyplot as plt
-        except ImportError as error:
-            raise ImportError(
-                "skpose.plot needs matplotlib. Install it with: pip install matplotlib"
-            ) from error
-        _, ax = plt.subplots(figsize=figsize, layout="constrained")
+    ax = new_axes(1, figsize) if ax is None else ax
     return Bunch(ax=ax, figure=ax.figure)
+
+
+def new_axes(n_rows: int, figsize: tuple[float, float] | None) -> Any:
+    """Return the axes of a new figure, one above the other."""
+    try:
+        import matplotlib.pyplot as plt
+    except ImportError as error:
+        raise ImportError(
+            "skpose.plot needs matplotlib. Install it with: pip install matplotlib"
+        ) from error
+    return plt.subplots(n_rows, sharex=True, figsize=figsize, layout="constrained")[1]
 
 
 def draw_sheet(

@@ -7,6 +7,8 @@ import cv2
 import numpy as np
 
 from skpose._intake import check_images
+from skpose._labels import ANGLE_NAMES
+from skpose._labels._faces import in_pose_columns
 from skpose._utils._typing import Array
 from skpose.angles import to_rotation
 
@@ -74,6 +76,9 @@ def draw_poses(
         raise ValueError(
             "faces is of several images. Say which this is with image_index."
         )
+    poses = faces.get("angles")
+    if np.isin(faces.get("angle_names", ""), ANGLE_NAMES).any():
+        poses = in_pose_columns(faces)[0]
     for row, box in enumerate(boxes):
         if image_index not in (None, owners[row]) or np.isnan(box).any():
             continue
@@ -82,8 +87,8 @@ def draw_poses(
         _draw_box(picture, box, track, thickness)
         if "landmarks" in faces:
             _draw_landmarks(picture, np.asarray(faces["landmarks"][row]), thickness)
-        if "angles" in faces:
-            angles = np.ravel(faces["angles"][row])
+        if poses is not None:
+            angles = np.ravel(poses[row])
             _draw_axes(picture, box, angles, thickness)
             if numbers:
                 text = " ".join(f"{a:+z.0f}" for a in angles[np.isfinite(angles)])

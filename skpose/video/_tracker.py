@@ -130,7 +130,8 @@ class PoseTracker:
             detector = self._model.detector if detector is None else detector
         self._n_columns = None if columns is None else len(columns)
         self._detector = check_detector(detector, self._networks)
-        self.camera = camera
+        self.model, self.detector, self.camera = model, self._detector, camera
+        self.crop_scale, self.columns = crop_scale, columns
         if camera is not None:  # networks that give no positions say so at once
             self._networks.positions([])
         self._min_logit = 0.0
