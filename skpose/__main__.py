@@ -117,7 +117,7 @@ def _run(options: argparse.Namespace) -> int:
             own = PoseTracker(model, **stated).detector
             detector = copy(own) if isinstance(own, FaceDetector) else FaceDetector()
             detector.set_params(**search)
-        across = options.fov_across or "width"
+        across: Any = options.fov_across or "width"
         tracker = PoseTracker(
             model,
             detector=detector,
