@@ -19,6 +19,10 @@ _LENIENCY = (0.95, 0.9, 0.75)
 # Few samples tell people apart badly, and flatter the errors. The intervals grow by
 # this over their number, which brought 50 labels of Pointing'04 to 90 %.
 _FEW_MARGIN = 6
+# Where people miss together, many samples are worth only a few independent ones. The
+# intervals grow by this over that number, and by at most the second figure. Chosen on
+# Pointing'04, whose people are alike, and on QMUL, where some are all labelled askew.
+_PEOPLE_MARGIN, _MAX_PEOPLE_MARGIN = 16, 0.5
 # The folds' models spread their scores more than the final one, while they err about
 # as much. So the spread counts by this power. Chosen on Pointing'04 and QMUL together.
 _SPREAD_POWER = 0.5
@@ -98,11 +102,9 @@ class Intervals(NamedTuple):
         span = seen[1] - seen[0]
         unseen = np.maximum(turns / 2 - span, 0) * (span > 0)
         possible = seen + np.array([-unseen, unseen])
-        ratios = np.concatenate(
-            [np.abs(fold.errors) / fold.spreads**_SPREAD_POWER for fold in folds]
-        )
-        factors = np.quantile(ratios, coverage, axis=0)
-        factors *= 1 + _FEW_MARGIN / max(len(ratios), _FEW_MARGIN)
+        ratios = [np.abs(fold.errors) / fold.spreads**_SPREAD_POWER for fold in folds]
+        factors = np.quantile(np.concatenate(ratios), coverage, axis=0)
+        factors *= 1 + _margin([own <= factors for own in ratios])
         return cls(factors, usual, strange, seen, possible, _SPREAD_POWER, _WIDENING)
 
     def bounds(self, estimate: Estimate, familiarity: Array, edges: Array) -> Array:
@@ -135,6 +137,25 @@ class Intervals(NamedTuple):
             ],
             axis=-1,
         )
+
+
+def _margin(is_covered: Sequence[Array]) -> float:
+    """Return the share by which to widen, since the next person may be none of these.
+
+    The cover's variance between folds gives the effective number of samples, as in a
+    clustered survey (L. Kish, "Survey Sampling", 1965). Few folds tell it only roughly,
+    so the angles are pooled.
+    """
+    pooled, n_folds = np.concatenate(is_covered), len(is_covered)
+    n_samples, cover = len(pooled), pooled.mean(axis=0)
+    for_few = _FEW_MARGIN / max(n_samples, _FEW_MARGIN)
+    if n_folds < 2 or pooled.all():
+        return for_few
+    surpluses = np.array([(own - cover).sum(axis=0) for own in is_covered])
+    variance = (surpluses**2).sum() / n_samples**2 * n_folds / (n_folds - 1)
+    # One over the effective number, less what independent samples would give.
+    excess = variance / pooled.var(axis=0).sum() - 1 / n_samples
+    return max(for_few, min(_PEOPLE_MARGIN * excess, _MAX_PEOPLE_MARGIN))
 
 
 def _shortfall(familiarity: Array, levels: Array, steps: Array) -> Array:

@@ -96,6 +96,20 @@ def test_intervals_cover_new_people(with_groups, coverage):
     assert coverage < covered < 1 - (1 - coverage) / 8
 
 
+def test_intervals_allow_for_people_whose_labels_are_all_askew():
+    """Eight people are a small sample of such errors, however many images they have."""
+    covers = []
+    for seed in range(12):
+        rng, groups = np.random.default_rng(seed), np.repeat(np.arange(108), 30)
+        angles = rng.uniform(-80, 80, (len(groups), 2))
+        X = angles + rng.normal(0, 2, angles.shape)
+        y, known = angles + rng.normal(0, 8, (108, 2))[groups], groups < 8
+        model = LabelDistributionRegressor().fit(X[known], y[known], groups[known])
+        _, bounds = model.predict(X[~known], return_interval=True)
+        covers.append((bounds[..., 0] <= y[~known]) & (y[~known] <= bounds[..., 1]))
+    assert 0.88 < np.mean(covers) < 0.98
+
+
 def test_strange_samples_get_the_whole_range():
     X, y, _ = people(10)
     model = LabelDistributionRegressor().fit(X, y[:, 0])

@@ -153,6 +153,18 @@ def test_intervals_hold_for_hard_people_another_camera_and_roll(pointing):
     assert (covered(model, [rolled(x, 20) for x in X], turned) > 0.75).all()
 
 
+@pytest.mark.parametrize(
+    "name", ["pointing", pytest.param("qmul", marks=pytest.mark.qmul)]
+)
+def test_intervals_hold_on_average_over_people(request, name):
+    data, covers = request.getfixturevalue(name), []
+    for fold in range(3):
+        X, y, test = data.images, data.angles, data.subjects % 3 == fold
+        model = make_pose_pipeline().fit(X[~test], y[~test])
+        covers.append(test.mean() * covered(model, X[test], y[test]))
+    assert (sum(covers) > 0.88).all()
+
+
 def test_a_crop_of_a_wall_gets_about_the_widest_interval():
     """Among crops with all kinds of background, only the network finds a wall odd."""
     rng, photo = np.random.default_rng(0), load_sample_images().images[0].mean(axis=2)
