@@ -17,8 +17,8 @@ def laplacian_scatter(X, W):
     return X.T @ (np.diag(W.sum(axis=1)) - W) @ X
 
 
-def adaptive_lde_scatters(X, y, similarity="heat", heat_width=1):
-    """Equations 1 to 11."""
+def adaptive_lde_graphs(X, y, similarity="heat", heat_width=1):
+    """Equations 1 to 3, and the weights W_b and W_w."""
     X = X - X.mean(axis=0)
     if similarity == "heat":
         distances = squared_distances(X)
@@ -31,7 +31,13 @@ def adaptive_lde_scatters(X, y, similarity="heat", heat_width=1):
     same = y[:, None] == y
     W_w = np.where(neighbor & same, sim, 0.0)
     W_b = np.where(neighbor & ~same, 1.0, 0.0)
-    return laplacian_scatter(X, W_b), laplacian_scatter(X, W_w)
+    return W_b, W_w
+
+
+def adaptive_lde_scatters(X, y, similarity="heat", heat_width=1):
+    """Equations 4 to 11."""
+    graphs = adaptive_lde_graphs(X, y, similarity, heat_width)
+    return tuple(laplacian_scatter(X - X.mean(axis=0), W) for W in graphs)
 
 
 def solve(between, within):

@@ -42,6 +42,20 @@ def test_adaptive_lde(make_classes, similarity, n_samples, n_classes, seed):
 
 
 @pytest.mark.parametrize("similarity", ["heat", "cosine"])
+@pytest.mark.parametrize(("n_samples", "n_classes"), [(30, 2), (700, 2), (1100, 40)])
+def test_adaptive_ldes_graphs(make_classes, similarity, n_samples, n_classes):
+    X, y = make_classes(n_samples, n_classes=n_classes)
+    model = AdaptiveLDE(similarity=similarity, heat_width=0.5)
+    expected = reference.adaptive_lde_graphs(X, y, similarity, 0.5)
+    for graph, weights in zip(model.graphs(X, y), expected, strict=True):
+        np.fill_diagonal(weights, 0)
+        # From 1000 samples on, the thresholds are summed in single precision.
+        is_wrong = ~np.isclose(graph.toarray(), weights)
+        assert is_wrong.sum() <= (4 if n_samples > 1000 else 0)
+    assert not hasattr(model, "n_features_in_")
+
+
+@pytest.mark.parametrize("similarity", ["heat", "cosine"])
 @pytest.mark.parametrize("n_classes", [2, 93])
 @pytest.mark.parametrize("shape", ["round", "thin", "two far clusters", "outlier"])
 def test_adaptive_lde_in_single_precision(make_classes, similarity, n_classes, shape):

@@ -1,14 +1,21 @@
 """Local Discriminant Embedding with self-chosen neighbourhoods."""
 
 import numpy as np
+from numpy.typing import ArrayLike
+from scipy.sparse import csr_array
+from sklearn.base import clone
 
-from skpose._utils._sklearn import StrOptions
+from skpose._utils._sklearn import StrOptions, check_params
 from skpose._utils._typing import Array
-from skpose.embedding._adaptive_lde._graphs import SIMILARITIES, adaptive_scatters
+from skpose.embedding._adaptive_lde._graphs import (
+    SIMILARITIES,
+    adaptive_graphs,
+    adaptive_scatters,
+)
 from skpose.embedding._adaptive_lde._trace_ratio import maximize_trace_ratio
 from skpose.embedding._base import COUNT, HEAT_WIDTH, GraphEmbedding
 from skpose.embedding._eigenproblem import break_ties, regularize
-from skpose.embedding._samples import Samples
+from skpose.embedding._samples import Samples, reduce_samples
 
 # For the trace ratio, as a share of the mean. Chosen on scikit-learn's digits.
 _LEAST_SCATTER = 0.5
@@ -20,7 +27,8 @@ class AdaptiveLDE(GraphEmbedding):
     A sample's neighbours are those more similar to it than its average similarity.
     The projection spreads neighbours of different classes and keeps neighbours of
     the same class close (Dornaika, Bosaghzadeh and Assoum, 2013). Time is quadratic
-    and memory linear in the number of samples. See :ref:`embeddings`.
+    and memory linear in the number of samples. Similarity goes by distance, so give the
+    features a common scale. See :ref:`embeddings`.
 
     Parameters
     ----------
@@ -108,6 +116,40 @@ class AdaptiveLDE(GraphEmbedding):
 
     def scatters(self, samples: Samples) -> tuple[Array, Array]:
         return adaptive_scatters(samples.sorted(), self.similarity, self.heat_width)
+
+    def graphs(self, X: ArrayLike, y: ArrayLike) -> tuple[csr_array, csr_array]:
+        """Return the two graphs that ``fit`` would build. This needs no ``fit``.
+
+        They often join half of all pairs, so their memory is quadratic in the number of
+        samples. ``fit`` never stores them.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            Training data.
+        y : array-like of shape (n_samples,) or (n_samples, n_columns)
+            Each distinct value, or each distinct row, is a class.
+
+        Returns
+        -------
+        between, within : sparse arrays of shape (n_samples, n_samples)
+            The paper's W_b, which is 1 for neighbours of different classes, and W_w,
+            which is the similarity of neighbours of one class. Both are symmetric, in
+            the order of ``X``, and have an empty diagonal.
+
+        Examples
+        --------
+        >>> from skpose import AdaptiveLDE
+        >>> between, within = AdaptiveLDE().graphs([[0], [1], [9], [10]], [0, 1, 0, 1])
+        >>> between.nnz, within.nnz
+        (4, 0)
+        """
+        check_params(self)
+        samples = reduce_samples(*clone(self)._validate_training(X, y))
+        graphs = adaptive_graphs(samples.sorted(), self.similarity, self.heat_width)
+        places = samples.order.argsort()
+        between, within = (graph[places][:, places] for graph in graphs)
+        return between, within
 
     def _solve(
         self, between: Array, within: Array, samples: Samples, n_components: int

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike
+from scipy import sparse
 from sklearn.utils import gen_batches
 
 from skpose._utils._typing import Array
@@ -24,6 +25,9 @@ _CLASS_TILE = 96
 _MIN_SAMPLES_FOR_FLOAT32 = 1000
 # How much larger the terms of X^T D X - X^T W X may be than their difference.
 _MAX_CANCELLATION = 100
+
+# Given some rows of a graph, yields their tiles from the diagonal on.
+type Strips = Callable[[slice], Iterator[tuple[slice, Array]]]
 
 
 class Similarity(NamedTuple):
@@ -76,9 +80,7 @@ def adaptive_scatters(
 ) -> tuple[Array, Array]:
     """Return S_b = X L_b X^T and S_w = X L_w X^T, for sorted samples."""
     X, labels = samples.coordinates, samples.labels
-    dtype = np.float32 if len(X) >= _MIN_SAMPLES_FOR_FLOAT32 else np.float64
-    t = heat_width * samples.mean_squared_distance
-    similarity = SIMILARITIES[similarity_name](samples, t, dtype)
+    similarity, dtype = _similarity(samples, similarity_name, heat_width)
 
     # On unit axes float32 can neither overflow nor lose the small ones.
     lengths = np.sqrt(samples.total_scatter)
@@ -95,6 +97,40 @@ def adaptive_scatters(
     weights = partial(_within_weights, similarity, labels)
     within, _ = _scatter(X - class_means[labels], weights, _CLASS_TILE, np.float64)
     return between * np.outer(lengths, lengths), within
+
+
+def adaptive_graphs(
+    samples: Samples, similarity_name: str, heat_width: float
+) -> tuple[sparse.csr_array, sparse.csr_array]:
+    """Return W_b and W_w for sorted samples, from the tiles that the scatters sum."""
+    similarity, _ = _similarity(samples, similarity_name, heat_width)
+    n_samples, labels = len(samples.labels), samples.labels
+    return (
+        _assemble(partial(_between_weights, similarity, labels), n_samples, _TILE),
+        _assemble(partial(_within_weights, similarity, labels), n_samples, _CLASS_TILE),
+    )
+
+
+def _similarity(
+    samples: Samples, name: str, heat_width: float
+) -> tuple[Similarity, DTypeLike]:
+    """Return the similarity, and the precision that is enough for its tiles."""
+    is_large = len(samples.labels) >= _MIN_SAMPLES_FOR_FLOAT32
+    dtype = np.float32 if is_large else np.float64
+    t = heat_width * samples.mean_squared_distance
+    return SIMILARITIES[name](samples, t, dtype), dtype
+
+
+def _assemble(weights: Strips, n_samples: int, strip_height: int) -> sparse.csr_array:
+    """Return W from its upper tiles, without the diagonal, which L = D - W cancels."""
+    entries = []
+    for i in gen_batches(n_samples, strip_height):
+        for j, tile in weights(i):
+            rows, columns = np.triu(tile, 1 + i.start - j.start).nonzero()
+            entries.append((tile[rows, columns], rows + i.start, columns + j.start))
+    values, rows, columns = map(np.concatenate, zip(*entries, strict=True))
+    upper = sparse.csr_array((values, (rows, columns)), shape=(n_samples, n_samples))
+    return upper + upper.T
 
 
 def _tiles(start: int, stop: int) -> list[slice]:
@@ -146,7 +182,7 @@ def _within_weights(
 
 def _scatter(
     X: Array,
-    weights: Callable[[slice], Iterator[tuple[slice, Array]]],
+    weights: Strips,
     strip_height: int,
     dtype: DTypeLike,
 ) -> tuple[Array, Array]:
