@@ -39,6 +39,9 @@ if TYPE_CHECKING:
         LabelDistributionRegressor,
     )
     from skpose.pipelines import (
+        PoseCentroid,
+        PoseKNeighbors,
+        PoseLDA,
         PoseRegressor,
         make_contourlet_pipeline,
         make_lde_pipeline,
@@ -69,6 +72,9 @@ __all__ = [
     "LoGFeatures",
     "NetworkFeatures",
     "PixelFeatures",
+    "PoseCentroid",
+    "PoseKNeighbors",
+    "PoseLDA",
     "PoseRegressor",
     "PosesAsClasses",
     "WaveletFeatures",

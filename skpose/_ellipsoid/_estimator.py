@@ -91,11 +91,8 @@ class EllipsoidYawEstimator(FindsFaces, StatelessStep):
 
     Notes
     -----
-    The paper's settings are ``criterion="hye1"`` or ``"hye2"``, ``step=1,
-    locate="grabcut", grabcut_size=None, min_neighbors=1``. It names neither its
-    cascade nor the size of its views; skpose's tables of it use ``head_width=160``.
-    Whatever the settings, skpose brightens the head and stretches its contrast, and
-    may mirror the frame.
+    The defaults are skpose's variant. :func:`skpose.papers.ellipsoid_estimator` has the
+    paper's settings.
 
     References
     ----------

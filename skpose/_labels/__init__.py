@@ -1,15 +1,16 @@
 """What ``y`` and ``groups`` hold: angles, classes, and how evenly they are spread."""
 
-from skpose._labels._angles import PERIOD, Circles, check_angles, wrapped
+from skpose._labels._angles import PERIOD, Circles, check_angles, check_given, wrapped
 from skpose._labels._balance import (
     balanced_sample,
     balanced_weights,
     subsample,
     thinned_rows,
 )
-from skpose._labels._classes import encode_labels, inner_folds
+from skpose._labels._classes import check_repeats, encode_labels, inner_folds
 from skpose._labels._columns import (
     check_columns,
+    in_models_order,
     meant_columns,
     predicted_names,
     yaw_column,
@@ -36,9 +37,12 @@ __all__ = [
     "by_name",
     "check_angles",
     "check_columns",
+    "check_given",
+    "check_repeats",
     "column_names",
     "encode_labels",
     "floats",
+    "in_models_order",
     "in_pose_order",
     "inner_folds",
     "matched",

@@ -26,15 +26,20 @@ def wrapped(angles: Any, period: Any = 360, start: Any = None) -> Array:
     return (angles - start) % period + start
 
 
-def check_angles(
-    y: Any, estimator: Any, period: float | str = "auto", names: Sequence[str] = ()
-) -> Array:
-    """Return ``y`` as floats, or name the row of a missing or impossible label."""
+def check_given(y: Any, estimator: Any) -> None:
+    """Refuse a missing ``y``, in the words that scikit-learn's checks expect."""
     if y is None:
         raise ValueError(
             f"{type(estimator).__name__} requires y to be passed, but the target y is "
             "None."
         )
+
+
+def check_angles(
+    y: Any, estimator: Any, period: float | str = "auto", names: Sequence[str] = ()
+) -> Array:
+    """Return ``y`` as floats, or name the row of a missing or impossible label."""
+    check_given(y, estimator)
     labels = check_array(
         y, ensure_2d=False, dtype=np.float64, ensure_all_finite=False, input_name="y"
     )

@@ -11,6 +11,9 @@ from sklearn.model_selection import GroupKFold, check_cv
 
 from skpose._utils._typing import Array
 
+# With more distinct labels than this, they are taken to be continuous.
+_MAX_CLASSES_PER_SAMPLE = 0.8
+
 
 def encode_labels(y: ArrayLike) -> Array:
     """Number the distinct values of a 1-D ``y``, or the distinct rows of a 2-D one."""
@@ -26,6 +29,16 @@ def encode_labels(y: ArrayLike) -> Array:
             ) from error
         codes = np.unique(codes * len(values) + digits, return_inverse=True)[1]
     return codes
+
+
+def check_repeats(codes: Array) -> None:
+    """Refuse labels, numbered by ``encode_labels``, that are too many for classes."""
+    if (n_classes := codes.max() + 1) > _MAX_CLASSES_PER_SAMPLE * len(codes):
+        raise ValueError(
+            f"y has {n_classes} distinct labels for {len(codes)} samples, so they "
+            "almost never repeat, as if they were continuous. Bin them into classes, "
+            "for example with 15 * np.round(y / 15), or add people."
+        )
 
 
 def inner_folds(

@@ -13,15 +13,13 @@ from sklearn.base import (
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from skpose._labels import encode_labels
+from skpose._labels import check_repeats, encode_labels
 from skpose._utils._migration import Versioned
 from skpose._utils._sklearn import Interval, StrOptions, checked_fit
 from skpose._utils._typing import Array
 from skpose.embedding._eigenproblem import regularize, solve_generalized, whitener
 from skpose.embedding._samples import Samples, reduce_samples
 
-# With more distinct labels than this, they are taken to be continuous.
-_MAX_CLASSES_PER_SAMPLE = 0.8
 # Rounding in single precision leaves a scatter less asymmetric than this.
 _MAX_ASYMMETRY = 1e-4
 
@@ -163,18 +161,12 @@ class GraphEmbedding(
             return X, np.zeros(len(X), np.intp), np.zeros(len(X))
         X, y = validate_data(self, X, y, multi_output=True, **checks)
         labels = encode_labels(y)
-        n_classes = labels.max() + 1
-        if n_classes == 1:
+        if not labels.any():
             raise ValueError(
                 f"y has 1 class, but {type(self).__name__} needs at least 2."
             )
-        is_continuous = n_classes > _MAX_CLASSES_PER_SAMPLE * len(labels)
-        if is_continuous and self.uses_labels == "classes":
-            raise ValueError(
-                f"y has {n_classes} distinct labels for {len(labels)} samples, so they "
-                "almost never repeat. Bin them into classes, for example with "
-                "15 * np.round(y / 15), or add people."
-            )
+        if self.uses_labels == "classes":
+            check_repeats(labels)
         return X, labels, y
 
     def _count_components(self, rank: int) -> int:

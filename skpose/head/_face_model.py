@@ -87,12 +87,14 @@ def face_model(
             f"images, angles); got {type(model).__name__}."
         )
     check_is_fitted(model)
-    if is_classifier(model):
+    final, before = final_step(model)
+    gives_angles = hasattr(final, "poses_") and final.poses_.dtype.kind in "iuf"
+    if is_classifier(model) and not gives_angles:
         raise TypeError(
             "model is a classifier, and its classes would pass for angles. Use a "
-            "regressor, such as make_pose_pipeline()."
+            "regressor, such as make_pose_pipeline(), or fit one of skpose's pipelines "
+            "on angles."
         )
-    final, before = final_step(model)
     own = final._face_model(before) if hasattr(final, "_face_model") else None
     if own is None:
         networks, has_bounds = shipped_networks(), gives_bounds(model)

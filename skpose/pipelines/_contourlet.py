@@ -1,16 +1,15 @@
-"""The contourlet paper's method as a pipeline."""
+"""skpose's variant of the contourlet paper's method."""
 
 from collections.abc import Sequence
 from numbers import Real
 from typing import Any
 
 from sklearn.decomposition import PCA
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.neighbors import KNeighborsClassifier, NearestCentroid
 from sklearn.pipeline import Pipeline
 
 from skpose._utils._sklearn import Interval, StrOptions, validate_params
 from skpose.features import ContourletFeatures
+from skpose.pipelines._classifiers import PoseCentroid, PoseKNeighbors, PoseLDA
 from skpose.pipelines._steps import NEIGHBOR_SEARCH, configured
 
 # Stands for no shrinkage in the one solver that takes any.
@@ -35,11 +34,10 @@ def make_contourlet_pipeline(
     image_shape: Sequence[int] | None = None,
     n_jobs: int | None = None,
 ) -> Pipeline:
-    """Make the contourlet paper's method: features, PCA, LDA and a classifier.
+    """Make skpose's contourlet variant: the bands' energy, PCA, LDA and a classifier.
 
-    It fits on pose classes. The paper's features and its three LDA features are
-    ``features=ContourletFeatures(), n_components=3, shrinkage=None``. It does not say
-    how much its PCA keeps; skpose's tables of it use ``variance=0.95``.
+    It is a classifier of poses, which may be text, numbers or rows of angles. Each
+    distinct label is a class, so angles must lie on a grid.
 
     Parameters
     ----------
@@ -64,7 +62,12 @@ def make_contourlet_pipeline(
     Returns
     -------
     pipeline : Pipeline
-        With the steps ``features``, ``pca``, ``lda`` and ``classify``.
+        With the steps ``features``, ``pca``, ``lda`` and ``classify``. ``score`` is the
+        share of poses that are right.
+
+    See Also
+    --------
+    skpose.papers.contourlet_pipeline : The method as published.
 
     References
     ----------
@@ -90,9 +93,7 @@ def make_contourlet_pipeline(
             power=0.5,
             contexts=(1.0, 0.65),
         )
-    lda = LinearDiscriminantAnalysis(
-        "eigen", shrinkage or _NO_SHRINKAGE, n_components=n_components
-    )
+    lda = PoseLDA("eigen", shrinkage or _NO_SHRINKAGE, n_components=n_components)
     by_neighbors = classifier == "knn"
     return Pipeline(
         [
@@ -101,9 +102,9 @@ def make_contourlet_pipeline(
             ("lda", lda),
             (
                 "classify",
-                KNeighborsClassifier(n_neighbors, algorithm=NEIGHBOR_SEARCH)
+                PoseKNeighbors(n_neighbors, algorithm=NEIGHBOR_SEARCH)
                 if by_neighbors
-                else NearestCentroid(),
+                else PoseCentroid(),
             ),
         ]
     )

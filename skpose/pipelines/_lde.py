@@ -1,14 +1,14 @@
-"""The adaptive LDE paper's method as a pipeline."""
+"""skpose's variant of the adaptive LDE paper's method."""
 
 from collections.abc import Sequence
 from typing import Any
 
 from sklearn.decomposition import PCA
-from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import Pipeline
 
 from skpose.embedding import AdaptiveLDE
 from skpose.features import GradientFeatures
+from skpose.pipelines._classifiers import PoseKNeighbors
 from skpose.pipelines._steps import NEIGHBOR_SEARCH, configured
 
 # The default dimension of the embedding. Chosen on Pointing'04 and QMUL together.
@@ -24,12 +24,10 @@ def make_lde_pipeline(
     image_shape: Sequence[int] | None = None,
     n_jobs: int | None = None,
 ) -> Pipeline:
-    """Make the adaptive LDE paper's method: PCA, the embedding and a nearest neighbour.
+    """Make skpose's variant of adaptive LDE: gradients, PCA, the embedding and 1-NN.
 
-    It fits on angles of shape (n, 2) that lie on a grid, and predicts angles of that
-    grid. The paper uses raw pixels, 95 % of the variance and no ridge:
-    ``features=PixelFeatures(normalize=False), variance=0.95, regularization=0``. It
-    gives no image size, and picks the dimension on its test set.
+    It is a classifier of poses, which may be text, numbers or rows of angles. Each
+    distinct label is a class, so angles must lie on a grid.
 
     Parameters
     ----------
@@ -52,7 +50,12 @@ def make_lde_pipeline(
     pipeline : Pipeline
         With the steps ``features``, ``pca``, ``embed`` and ``nearest``. To replace
         ``embed`` by a step that needs classes, such as LDA or NCA, wrap that in
-        :class:`~skpose.embedding.PosesAsClasses`. ``score`` is R².
+        :class:`~skpose.embedding.PosesAsClasses`. ``score`` is the share of poses that
+        are right.
+
+    See Also
+    --------
+    skpose.papers.lde_pipeline : The method as published.
 
     References
     ----------
@@ -79,6 +82,6 @@ def make_lde_pipeline(
             ("features", configured(features, image_shape=image_shape, n_jobs=n_jobs)),
             ("pca", PCA(variance)),
             ("embed", embed),
-            ("nearest", KNeighborsRegressor(1, algorithm=NEIGHBOR_SEARCH)),
+            ("nearest", PoseKNeighbors(1, algorithm=NEIGHBOR_SEARCH)),
         ]
     )

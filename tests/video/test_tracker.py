@@ -12,6 +12,7 @@ from skpose import (
     Camera,
     FaceDetector,
     HeadPoseEstimator,
+    PoseKNeighbors,
     make_lde_pipeline,
     make_pose_pipeline,
 )
@@ -391,5 +392,7 @@ def test_bad_parameters():
         PoseTracker("pose.joblib")
     with pytest.raises(TypeError, match="classifier"):
         PoseTracker(DummyClassifier().fit([[0]], [0]))
+    with pytest.raises(TypeError, match="classifier"):
+        PoseTracker(PoseKNeighbors(1).fit([[0], [1]], ["left", "right"]))
     with pytest.raises(ValueError, match="frame_rate"):
         PoseTracker(frame_rate=0)
