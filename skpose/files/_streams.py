@@ -4,18 +4,18 @@ import atexit
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, suppress
-from multiprocessing.pool import ThreadPool
 from queue import Queue, ShutDown
-from threading import Event
+from threading import Event, Thread
 from typing import Any, NamedTuple
 
 _STARTED_PER_THREAD = 4
 
 
 class _Task(NamedTuple):
+    generator: Generator[Any]
+    share: float
     queue: Queue[Any]
     errors: list[BaseException]
-    share: float
 
 
 def in_order[Item](
@@ -31,26 +31,18 @@ def in_order[Item](
     reader. joblib has no such limits, and gives nothing of a job before all is done.
     ``stopped`` is set at the end, for generators that work long between two items.
     """
-    # Unlike an executor's, these threads do not keep Python from reaching atexit.
-    pool = ThreadPool(n_threads)
-    started: deque[_Task] = deque()
     stopped = stopped or Event()
-
-    def fill(task: _Task, generator: Generator[Item]) -> None:
-        try:
-            with closing(generator):
-                for item in () if stopped.is_set() else generator:
-                    task.queue.put(item)
-        except BaseException as error:
-            task.errors.append(error)
-        task.queue.shutdown()
+    started: deque[_Task] = deque()
+    untaken: Queue[_Task] = Queue()
+    threads: list[Thread] = []
 
     def stop() -> None:
         stopped.set()
+        untaken.shutdown(immediate=True)
         for task in list(started):
             task.queue.shutdown(immediate=True)
-        pool.close()
-        pool.join()
+        for thread in list(threads):
+            thread.join()
 
     # A reader may leave its loop early, and never close this.
     atexit.register(stop)
@@ -62,9 +54,13 @@ def in_order[Item](
             ):
                 yield _drain(started[0])
                 started.popleft()
-            # Listed first, so that an interrupt leaves no thread that nothing stops.
-            started.append(task := _Task(Queue(max_waiting), [], share))
-            pool.apply_async(fill, (task, generator))
+            started.append(_Task(generator, share, Queue(max_waiting), []))
+            untaken.put(started[-1])
+            if len(threads) < n_threads:
+                # Python would wait for an executor's threads before it reaches atexit.
+                thread = Thread(target=_work, args=[untaken], daemon=True)
+                thread.start()
+                threads.append(thread)
         while started:
             yield _drain(started[0])
             started.popleft()
@@ -77,6 +73,18 @@ def read_ahead[Item](generator: Generator[Item], n_items: int) -> Generator[Item
     """Run a generator in a thread of its own, up to so many items ahead."""
     with closing(in_order([(generator, 0)], 1, n_items)) as streams:
         yield from next(streams)
+
+
+def _work(untaken: Queue[_Task]) -> None:
+    with suppress(ShutDown):
+        while task := untaken.get():
+            try:
+                with closing(task.generator):
+                    for item in task.generator:
+                        task.queue.put(item)
+            except BaseException as error:
+                task.errors.append(error)
+            task.queue.shutdown()
 
 
 def _drain(task: _Task) -> Iterator[Any]:
