@@ -34,6 +34,7 @@ def nearest_sizes(size, levels, directional):
     return [size]
 
 
+@pytest.mark.toolbox
 def test_the_toolbox_reference_cases():
     if not os.environ.get("SKPOSE_DATA"):
         pytest.skip("set SKPOSE_DATA to the folder that holds contourlet/reference.npz")
