@@ -11,10 +11,17 @@ from benchmarks.accuracy_ellipsoid import (
     ellipsoid_harder,
     ellipsoid_paper,
 )
-from benchmarks.accuracy_lde import lde, lde_controls, lde_facepix, regularization
+from benchmarks.accuracy_lde import (
+    lde,
+    lde_calls,
+    lde_controls,
+    lde_facepix,
+    regularization,
+)
 from benchmarks.accuracy_overview import overview
 from benchmarks.accuracy_pose import (
     pose,
+    pose_cover,
     pose_curve,
     pose_features,
     pose_intervals,
@@ -29,9 +36,11 @@ if __name__ == "__main__":
             overview,
             pose,
             pose_photos,
+            pose_cover,
             pose_intervals,
             pose_curve,
             pose_features,
+            lde_calls,
             lde,
             lde_controls,
             lde_facepix,

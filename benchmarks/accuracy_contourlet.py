@@ -19,20 +19,11 @@ from skpose import (
     PixelFeatures,
     WaveletFeatures,
     make_contourlet_pipeline,
+    papers,
 )
 from skpose.datasets import load_feret
 
 FERET_POSES = ("pl", "hl", "ql", "fa", "qr", "hr", "pr")
-
-
-def as_in_the_paper(classifier: str, features: Any = None) -> Any:
-    return make_contourlet_pipeline(
-        features=features or ContourletFeatures(),
-        variance=0.95,
-        n_components=3,
-        shrinkage=None,
-        classifier=classifier,
-    )
 
 
 def with_levels(levels: tuple[int, int]) -> Any:
@@ -46,22 +37,22 @@ def comparator(*reduction: Any) -> Any:
 
 
 RIVALS = {
-    "make_contourlet_pipeline()": make_contourlet_pipeline(),
-    "the same on HOGFeatures": make_contourlet_pipeline(features=HOGFeatures()),
+    "variant: make_contourlet_pipeline()": make_contourlet_pipeline(),
+    "variant on HOGFeatures": make_contourlet_pipeline(features=HOGFeatures()),
 }
 MODELS = {
-    "paper's settings, k-NN": as_in_the_paper("knn"),
-    "paper's settings, minimum distance": as_in_the_paper("centroid"),
-    "the same on 30 x 23 plain pixels": as_in_the_paper(
-        "centroid", PixelFeatures(size=(30, 23))
+    "papers.contourlet_pipeline()": papers.contourlet_pipeline(),
+    'the same, classifier="knn"': papers.contourlet_pipeline(classifier="knn"),
+    "the same on 30 x 23 plain pixels": papers.contourlet_pipeline().set_params(
+        features=PixelFeatures(size=(30, 23), normalize=False)
     ),
     "comparator with PCA": comparator(PCA(0.95)),
     "comparator with LDA": comparator(PCA(0.95), LinearDiscriminantAnalysis()),
     "comparator with IsoProjection": comparator(IsoProjection(15)),
-    "paper's features, default LDA": make_contourlet_pipeline(
+    "variant on the paper's features": make_contourlet_pipeline(
         features=ContourletFeatures()
     ),
-    "energy of wavelet bands, levels (0, 0)": with_levels((0, 0)),
+    "variant on wavelets, levels (0, 0)": with_levels((0, 0)),
     **RIVALS,
 }
 # Table III has 7, 5 and 4 classes. The paper does not say which four.

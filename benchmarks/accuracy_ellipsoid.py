@@ -8,19 +8,27 @@ from numpy.typing import NDArray
 from benchmarks.hard_cases import make_hard_cases
 from benchmarks.report import print_table
 from benchmarks.studio import qmul_if_present
-from skpose import EllipsoidYawEstimator, FaceDetector
+from skpose import EllipsoidYawEstimator, FaceDetector, papers
 from skpose._ellipsoid._criteria import CRITERIA
 from skpose.datasets import fetch_pointing04, load_aflw2000, load_facepix, make_heads
 from skpose.metrics import snap_angles
 
-PAPER = {
-    "step": 1,
-    "locate": "grabcut",
-    "grabcut_size": None,
-    "head_width": 160,  # the paper gives no size
-    "min_neighbors": 1,
+# The paper's own figures: the mean absolute error, and the share of exact answers.
+TABLE_1 = {"hye1": "5.2", "hye2": "4.8"}
+TABLE_2 = {
+    "HYE1": "6.96, 63.81 %",
+    "HYE2": "7.15, 59.05 %",
+    "Stiefelhagen 2004": "9.5, 52 %",
+    "Gourier et al. 2007, human performance": "11.8, 40.7 %",
+    "Gourier et al. 2007, associative memories": "10.1, 50.0 %",
+    "Tu et al. 2007, high-order SVD": "12.9, 49.25 %",
+    "Tu et al. 2007, PCA": "14.11, 55.20 %",
+    "Tu et al. 2007, LEA": "15.88, 45.16 %",
+    "Ji et al. 2011, regression": "8.6",
+    "Narayanan et al. 2014, CE": "7.2",
+    "Narayanan et al. 2014, center CE": "6.82",
+    "Narayanan et al. 2014, boundary CE": "6.9",
 }
-TABLE_2 = {"hye1": "6.96, 63.8 %", "hye2": "7.15, 59.1 %"}
 CLASSES = range(-45, 46, 15)
 
 
@@ -132,7 +140,7 @@ def ellipsoid_harder() -> None:
         print(f"Everyday photos need AFLW2000. {error}\n")
     model = EllipsoidYawEstimator(n_jobs=-1).fit(X[:1])
     print_table(
-        "Default settings, unsnapped.",
+        "skpose's variant, unsnapped.",
         ["frames", "answered %", "error of answers", "of answering 0"],
         [[name, *answered(model.predict(X), y)] for name, (X, y) in cases.items()]
         + [
@@ -144,7 +152,7 @@ def ellipsoid_harder() -> None:
 
 def ellipsoid_paper() -> None:
     X, y, people = level_frames()[0]
-    sweep = EllipsoidYawEstimator(n_jobs=-1).set_params(**PAPER).fit(X).sweep(X)
+    sweep = papers.ellipsoid_estimator(n_jobs=-1).sweep(X)
 
     def estimate(criterion: str, step: int = 1) -> NDArray:
         # A coarser sweep sees just these of the views.
@@ -154,17 +162,19 @@ def ellipsoid_paper() -> None:
             [CRITERIA[criterion](own[kept], angles) for own in sweep.detections]
         )
 
+    ours = {
+        name.upper() if name in TABLE_1 else f"skpose's rule {name}": [
+            statistics(estimate(name), y)[0],
+            snapped(estimate(name), y),
+        ]
+        for name in CRITERIA
+    }
     print_table(
-        "Series 1 with the paper's settings, and head_width=160.",
-        ["criterion", "error", "snapped", "Table 2"],
+        "papers.ellipsoid_estimator() on series 1, beside the paper's Table 2.",
+        ["method", "error", "snapped", "the paper's figures"],
         [
-            [
-                name,
-                statistics(estimate(name), y)[0],
-                snapped(estimate(name), y),
-                TABLE_2.get(name, "n/a"),
-            ]
-            for name in CRITERIA
+            [name, *ours.get(name, ["n/a"] * 2), TABLE_2.get(name, "n/a")]
+            for name in {**ours, **TABLE_2}
         ],
     )
     steps = range(1, 11)
@@ -193,26 +203,30 @@ def ellipsoid_paper() -> None:
 
 def ellipsoid_facepix() -> None:
     try:
-        data, title = load_facepix(n_jobs=-1), "FacePix (the paper: HYE1 5.2, HYE2 4.8)"
+        data, title, reported = load_facepix(n_jobs=-1), "FacePix", TABLE_1
     except FileNotFoundError:
         poses = [(yaw, 0) for yaw in range(-45, 46)]
         data = make_heads(10, poses=poses, size=(128, 128), color=True, random_state=0)
-        title = "Rendered heads (synthetic; FacePix is absent)"
+        title, reported = "Rendered heads (synthetic; FacePix is absent)", {}
     kept = np.abs(data.angles[:, 0]) <= 45
     X, truth, people = data.images[kept], data.angles[kept, 0], data.subjects[kept]
     yaw = predict(X)
     rows = [["all", *statistics(yaw, truth)]]
     rows += [
         [f"all, {c}", *statistics(predict(X, criterion=c, step=3), truth)]
-        for c in TABLE_2
+        for c in TABLE_1
     ]
+    for name, theirs in reported.items():
+        published = papers.ellipsoid_estimator(criterion=name, n_jobs=-1).predict(X)
+        rows.append([f"as published, {name}", *statistics(published, truth)])
+        rows.append(["the paper's figure", theirs, "n/a", "n/a"])
     for label, keys in (("yaw near", snap_angles(truth, CLASSES)), ("person", people)):
         rows += [
             [f"{label} {key:g}", *statistics(yaw[keys == key], truth[keys == key])]
             for key in np.unique(keys)
         ]
     print_table(
-        f"{title}, yaw within 45 by single degrees.",
+        f"{title}, yaw within 45 by single degrees; skpose's variant.",
         ["images", "MAE", "RMSE", "STD"],
         rows,
     )

@@ -17,9 +17,11 @@ from sklearn.model_selection import (
     StratifiedShuffleSplit,
     cross_val_predict,
     cross_val_score,
+    cross_validate,
 )
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from benchmarks.report import pair, print_table
 from benchmarks.studio import studio_sets
@@ -28,22 +30,23 @@ from skpose import (
     LDE,
     LPP,
     AdaptiveLDE,
-    LoGFeatures,
     PixelFeatures,
+    PoseLDA,
     make_lde_pipeline,
+    papers,
 )
 from skpose.datasets import fetch_pointing04, load_facepix
-from skpose.embedding import PosesAsClasses
-from skpose.metrics import exact_rate, mean_angle_error
+from skpose.metrics import exact_rate, make_angle_scorer, mean_angle_error
 
 DIMENSIONS = range(10, 91, 10)
 SIZES = (5, 10, 15, 20, 25)
+# What each row passes as ``embed``. The dimension is picked afterwards.
 METHODS = {
     "PCA": [PCA()],
     "LPP": [LPP(n_neighbors=k, regularization=0) for k in SIZES],
     "ANMM": [ANMM(k1=k, k2=k) for k in SIZES],
     "LDE": [LDE(k1=k, k2=k, regularization=0) for k in SIZES],
-    "adaptive LDE": [AdaptiveLDE(regularization=0)],
+    "adaptive LDE": [papers.lde_pipeline()["embed"].set_params(max_components=None)],
 }
 TABLE_1 = {
     "PCA": "87.0 / 86.2 / 83.9",
@@ -78,18 +81,22 @@ TABLE_5 = {
     ("LoG", "LDE"): "11.57 / 13.86",
     ("LoG", "adaptive LDE"): "11.10 / 13.02",
 }
-FEATURES = {"raw": PixelFeatures(), "LoG": LoGFeatures()}
+FEATURES = {"raw": "raw", "LoG": "log"}
 
 
-def reduced_splits(
-    rows: NDArray, data: Any, n_train: int, n_splits: int
-) -> Iterator[tuple]:
-    """Yield training features and angles, then those of other people, after PCA."""
-    splitter = GroupShuffleSplit(n_splits, train_size=n_train, random_state=0)
+def by_person(n_train: int, n_splits: int) -> GroupShuffleSplit:
+    return GroupShuffleSplit(n_splits, train_size=n_train, random_state=0)
+
+
+def reduced_splits(features: str, data: Any, splitter: Any) -> Iterator[tuple]:
+    """Yield what the paper's pipeline hands its embedding, which all methods share.
+
+    That is training features and angles, then those of other people.
+    """
+    model = papers.lde_pipeline(features=features)
+    rows = model["features"].fit_transform(data.images)
     for train, test in splitter.split(rows, groups=data.subjects):
-        reduced = (
-            PCA(0.95, svd_solver="covariance_eigh").fit(rows[train]).transform(rows)
-        )
+        reduced = model["pca"].fit(rows[train]).transform(rows)
         yield reduced[train], data.angles[train], reduced[test], data.angles[test]
 
 
@@ -111,10 +118,39 @@ def best_on_test(models: list[Any], splits: list[tuple]) -> tuple[NDArray, ...]:
     return 100 * rates[best], errors[best], np.take(DIMENSIONS, best[0], mode="wrap")
 
 
+def lde_calls() -> None:
+    data = fetch_pointing04(n_jobs=-1)
+    scoring = {
+        f"{metric} {angle}": make_angle_scorer(metric, angle=angle)
+        for metric, angle in product(("exact", "error"), ("yaw", "pitch"))
+    }
+    rows = [["the paper's figures", "49.9 / 52.5", TABLE_5["raw", "adaptive LDE"]]]
+    for name, model in {
+        "papers.lde_pipeline()": papers.lde_pipeline(),
+        "make_lde_pipeline(), skpose's variant": make_lde_pipeline(),
+    }.items():
+        scores = cross_validate(
+            model,
+            data.images,
+            data.angles,
+            groups=data.subjects,
+            scoring=scoring,
+            cv=by_person(10, 10),
+            n_jobs=-1,
+        )
+        means = np.array([scores[f"test_{key}"].mean() for key in scoring])
+        rows.append([name, pair(100 * means[:2]), pair(-means[2:], 2)])
+    print_table(
+        "Pointing'04, 10 people train, 5 test, 10 splits; yaw / pitch.",
+        ["method", "exact %", "error"],
+        rows,
+    )
+
+
 def lde() -> None:
     data, rows = fetch_pointing04(n_jobs=-1), []
-    for kind, step in FEATURES.items():
-        splits = list(reduced_splits(step.fit_transform(data.images), data, 10, 10))
+    for kind, features in FEATURES.items():
+        splits = list(reduced_splits(features, data, by_person(10, 10)))
         for name, models in METHODS.items():
             rate, error, dimensions = best_on_test(models, splits)
             table_4 = TABLE_4[name] if kind == "raw" else "n/a"
@@ -138,11 +174,7 @@ def lde_controls() -> None:
         "regularization=0": {"embed__regularization": 0},
         "classic LDE": {"embed": LDE(25, regularization=0.1)},
         "classic LDE, k2=400": {"embed": LDE(25, k2=400, regularization=0.1)},
-        "shrinkage LDA": {
-            "embed": PosesAsClasses(
-                LinearDiscriminantAnalysis("eigen", 0.1, n_components=25)
-            )
-        },
+        "shrinkage LDA": {"embed": PoseLDA("eigen", 0.1, n_components=25)},
         "nearest neighbour alone": bare,
         "pixels": {"features": pixels},
         "pixels, nearest neighbour alone": {"features": pixels, **bare},
@@ -150,8 +182,12 @@ def lde_controls() -> None:
         "the same, nearest neighbour alone": {"features": equalised, **bare},
     }
 
-    def error(params: dict[str, Any], data: Any) -> str:
-        model = make_lde_pipeline().set_params(**params)
+    models = {
+        name: make_lde_pipeline().set_params(**own) for name, own in controls.items()
+    }
+    models["papers.lde_pipeline()"] = papers.lde_pipeline()
+
+    def error(model: Any, data: Any) -> str:
         folds = PredefinedSplit(data.subjects % 5)
         predicted = cross_val_predict(model, data.images, data.angles, cv=folds)
         return pair(mean_angle_error(data.angles, predicted), 2)
@@ -161,8 +197,8 @@ def lde_controls() -> None:
         "make_lde_pipeline() with one part changed, in five folds by person.",
         ["pipeline", *sets],
         [
-            [name, *(error(params, data) for data in sets.values())]
-            for name, params in controls.items()
+            [name, *(error(model, data) for data in sets.values())]
+            for name, model in models.items()
         ],
     )
 
@@ -178,15 +214,18 @@ def regularization() -> None:
     for name, (load, dimension, sizes) in tables.items():
         X, y = load(return_X_y=True)
         embeddings = [AdaptiveLDE(dimension, regularization=r) for r in ridges]
-        models = [make_pipeline(own, nearest) for own in (*embeddings, LDE(dimension))]
+        scaled = make_pipeline(StandardScaler(), AdaptiveLDE(dimension))
+        steps = (*embeddings, scaled, LDE(dimension))
+        models = [make_pipeline(own, nearest) for own in steps]
+        models.append(LinearDiscriminantAnalysis("eigen", "auto"))
         for size in sizes:
             cv = StratifiedShuffleSplit(10, train_size=size, random_state=0)
             rates = [cross_val_score(m, X, y, cv=cv).mean() for m in (nearest, *models)]
             rows.append([name, size, *(f"{100 * rate:.1f}" for rate in rates)])
     print_table(
         "Exact % over 10 splits: 1-NN alone, after AdaptiveLDE with each\n"
-        "regularization, and after LDE with its default.",
-        ["table", "samples", "1-NN", *map(str, ridges), "LDE"],
+        "regularization and on scaled features, and after LDE; then shrinkage LDA.",
+        ["table", "samples", "1-NN", *map(str, ridges), "scaled", "LDE", "LDA"],
         rows,
     )
     X, y = load_digits(return_X_y=True)
@@ -209,10 +248,9 @@ def lde_facepix() -> None:
     kept = data.angles[:, 0] % 20 == 10
     data.update({key: data[key][kept] for key in ("images", "angles", "subjects")})
     rows, splits = [], {}
-    for kind, step in FEATURES.items():
-        features = step.fit_transform(data.images)
+    for kind, features in FEATURES.items():
         splits[kind] = [
-            list(reduced_splits(features, data, n, 14)) for n in (25, 20, 15)
+            list(reduced_splits(features, data, by_person(n, 14))) for n in (25, 20, 15)
         ]
         for name, models in METHODS.items():
             rates, errors, _ = np.array(

@@ -10,9 +10,13 @@ import numpy as np
 from joblib import Parallel, delayed
 from numpy.typing import NDArray
 from sklearn.base import clone
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LinearRegression
+from sklearn.pipeline import make_pipeline
 
 from benchmarks.report import pair, print_table
-from skpose import NetworkFeatures, make_pose_pipeline
+from benchmarks.studio import studio_sets
+from skpose import HeadPoseEstimator, NetworkFeatures, make_pose_pipeline
 from skpose.augment._relabel import roll_labels
 from skpose.datasets import fetch_pointing04, load_aflw2000
 from skpose.head import crop_boxes
@@ -32,8 +36,9 @@ def _split(is_test: NDArray) -> Split:
     return np.flatnonzero(~is_test), np.flatnonzero(is_test)
 
 
-def folds_by_person() -> list[Split]:
-    return [_split(_crops().subjects % 5 == fold) for fold in range(5)]
+def folds_by_person(data: Any = None) -> list[Split]:
+    people = (data or _crops()).subjects
+    return [_split(people % 5 == fold) for fold in range(5)]
 
 
 def _few(n_labels: int, n_people: int = 12) -> list[Split]:
@@ -159,10 +164,23 @@ def pose_photos() -> None:
 def pose_curve() -> None:
     X, y = _crops().images, _crops().angles
     sizes = [(20, 12), (50, 12), (150, 12), (500, 12), (50, 1), (150, 1), (150, 3)]
+    # The network learns nothing here, so it reads each crop once for all the fits.
+    readings, rows = HeadPoseEstimator(n_jobs=-1).predict(X), []
+    line = make_pipeline(SimpleImputer(), LinearRegression())
+    for size in sizes:
+        splits = _few(*size)
+        error, _, *intervals = cells(*held_out(X, y, splits))
+        baseline = [
+            mean_angle_error(
+                y[test], line.fit(readings[train], y[train]).predict(readings[test])
+            )
+            for train, test in splits
+        ]
+        rows.append([*size, pair(np.mean(baseline, axis=0), 2), error, *intervals])
     print_table(
         "The learning curve on Pointing'04 crops; two random draws for each fold.",
-        ["labels", "people", *HEADER],
-        [[*size, *cells(*held_out(X, y, _few(*size)))] for size in sizes],
+        ["labels", "people", "network + line", "pose pipeline", *HEADER[2:]],
+        rows,
     )
 
 
@@ -182,6 +200,27 @@ def pose_features() -> None:
         "The error with other features, on Pointing'04 crops.",
         ["features", "50 labels", "all labels", "all, negatives"],
         rows,
+    )
+
+
+def _print_cover(title: str, results: dict[str, list[Any]]) -> None:
+    print_table(
+        title,
+        ["test images", "least cover", "mean cover", "width"],
+        [
+            [name, pair(np.min([_covered(*o) for o in own], axis=0)), *cells(own)[2:]]
+            for name, own in results.items()
+        ],
+    )
+
+
+def pose_cover() -> None:
+    _print_cover(
+        "90 % intervals in five folds by person.",
+        {
+            name: held_out(data.images, data.angles, folds_by_person(data))[0]
+            for name, data in studio_sets().items()
+        },
     )
 
 
@@ -219,11 +258,7 @@ def pose_intervals() -> None:
         "default crops, with groups",
         "trained within 45, tested beyond",
     ]
-    print_table(
+    _print_cover(
         "90 % intervals in ten splits of Pointing'04's people.",
-        ["test images", "least cover", "mean cover", "width"],
-        [
-            [name, pair(np.min([_covered(*o) for o in own], axis=0)), *cells(own)[2:]]
-            for name, own in zip(names, results, strict=True)
-        ],
+        dict(zip(names, results, strict=True)),
     )

@@ -37,6 +37,7 @@ sphinx_gallery_conf = {
     "within_subsection_order": ExplicitOrder(
         [
             *("plot_quickstart.py", "plot_compare_methods.py"),
+            "plot_lde_graphs.py",
             *("plot_lde_dimensions.py", "plot_lde_neighborhoods.py"),
             *("plot_lde_facepix.py", "plot_contourlets.py", "plot_ellipsoid_sweep.py"),
             "plot_ellipsoid_by_yaw.py",

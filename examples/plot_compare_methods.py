@@ -40,9 +40,9 @@ frames, yaw, test = (
 crops = HeadCropper(n_jobs=2).transform(frames)
 
 methods = {
-    "adaptive LDE": (make_lde_pipeline(), crops),
-    "contourlets": (make_contourlet_pipeline(), crops),
-    "ellipsoid, untrained": (EllipsoidYawEstimator(n_jobs=2), frames),
+    "adaptive LDE, skpose's variant": (make_lde_pipeline(), crops),
+    "contourlets, skpose's variant": (make_contourlet_pipeline(), crops),
+    "ellipsoid variant, untrained": (EllipsoidYawEstimator(n_jobs=2), frames),
     "shipped networks, untrained": (HeadPoseEstimator(n_jobs=2), frames),
     "pose pipeline": (make_pose_pipeline(locate=True, n_jobs=2), frames),
 }

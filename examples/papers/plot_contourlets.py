@@ -10,7 +10,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 from sklearn.metrics import ConfusionMatrixDisplay
 
-from skpose import ContourletFeatures, make_contourlet_pipeline
+from skpose import make_contourlet_pipeline, papers
 from skpose.contourlet import decompose
 from skpose.datasets import fetch_pointing04, load_feret, make_heads
 from skpose.plot import plot_contourlet_bands, plot_embedding
@@ -26,21 +26,15 @@ except FileNotFoundError:
         source = "rendered heads (synthetic)"
     kept = (data.angles[:, 1] == 0) & (data.angles[:, 0] % 30 == 0)
 X, yaw, train = data.images[kept], data.angles[kept, 0], data.subjects[kept] % 3 == 1
-y = yaw.round().astype(int)
+y = yaw.round().astype(int)  # the confusion matrix takes no fractions
 
 artists = plot_contourlet_bands(decompose(X[abs(yaw).argmin()], levels=(2, 2)))
 artists.ax.set_title(f"Four directions at two scales, {source}")
 
 # %%
-# The paper's settings: its cumulative eigenvalues (Figure 5) and its three LDA features
+# The paper's method: its cumulative eigenvalues (Figure 5) and its three LDA features
 # (Figure 6). It does not say how much its PCA keeps; 95 % is our choice.
-paper = {
-    "features": ContourletFeatures(),
-    "variance": 0.95,
-    "n_components": 3,
-    "shrinkage": None,
-}
-model = make_contourlet_pipeline(**paper).fit(X[train], y[train])
+model = papers.contourlet_pipeline().fit(X[train], y[train])
 figure = plt.figure(figsize=(10, 4), layout="constrained")
 shares = np.cumsum(model["lda"].explained_variance_ratio_)
 ax = figure.add_subplot(
@@ -57,11 +51,11 @@ plot_embedding(
 figure.suptitle(f"The paper's features, {source}")
 
 # %%
-# Its two classifiers (Tables I and II), beside the default pipeline.
+# Its two classifiers (Tables I and II), beside skpose's variant.
 models = {
-    "paper, k-NN": make_contourlet_pipeline(**paper, classifier="knn"),
-    "paper, minimum distance": make_contourlet_pipeline(**paper),
-    "default": make_contourlet_pipeline(),
+    "paper, k-NN": papers.contourlet_pipeline(classifier="knn"),
+    "paper, minimum distance": papers.contourlet_pipeline(),
+    "skpose's variant": make_contourlet_pipeline(),
 }
 figure, axes = plt.subplots(1, 3, figsize=(11, 4), layout="constrained")
 for ax, (name, model) in zip(axes, models.items(), strict=True):

@@ -12,7 +12,7 @@ import cv2
 import matplotlib.pyplot as plt
 import numpy as np
 
-from skpose import EllipsoidYawEstimator
+from skpose import papers
 from skpose.datasets import fetch_pointing04, make_heads
 
 yaws = np.arange(-90, 91, 15)
@@ -28,7 +28,7 @@ X, truth = data.images[kept], data.angles[kept, 0]
 # %%
 # The paper's Figure 1: the cascade's raw detections in the photos as they are, at all
 # scales from a quarter of their height. No ellipsoid is involved yet.
-model = EllipsoidYawEstimator(n_jobs=2)
+model = papers.ellipsoid_estimator(n_jobs=2)
 cascade = cv2.CascadeClassifier(str(Path(cv2.data.haarcascades, model.cascade)))
 smallest = (X.shape[1] // 4,) * 2
 counts = np.array(
@@ -40,9 +40,10 @@ ax.set(xlabel="true yaw (degrees)", ylabel="detections per photo", xticks=yaws)
 ax.set_title(f"A frontal detector on turned heads, {source}")
 
 # %%
-# Its Figure 7: the estimates for each true yaw, here with skpose's default settings,
-# and their errors.
-near = abs(truth) <= 45
+# Its Figure 7: the estimates for each true yaw, and their errors. To save time, this
+# takes five people and steps of 4 degrees, which the paper finds nearly as good as 1.
+near = (abs(truth) <= 45) & (data.subjects[kept] % 3 == 0)
+model.set_params(step=4)
 estimates, yaws = model.predict(X[near]), yaws[abs(yaws) <= 45]
 groups = [estimates[(truth[near] == yaw) & np.isfinite(estimates)] for yaw in yaws]
 figure, (left, right) = plt.subplots(1, 2, figsize=(9, 4), layout="constrained")

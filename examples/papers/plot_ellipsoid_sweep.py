@@ -8,7 +8,7 @@ The head is turned on an ellipsoid, and a frontal face detector counts what it s
 import matplotlib.pyplot as plt
 import numpy as np
 
-from skpose import EllipsoidYawEstimator
+from skpose import papers
 from skpose.datasets import fetch_pointing04, make_heads
 from skpose.plot import plot_ellipsoid_sweep, plot_poses
 
@@ -22,14 +22,16 @@ except FileNotFoundError:
     data = make_heads(15, poses=poses, crop=False, color=True, random_state=0)
     source = "rendered heads (synthetic)"
 kept = (data.angles[:, 1] == 0) & (abs(data.angles[:, 0]) <= 45)
+kept &= data.subjects == data.subjects[-1]
 X, truth = data.images[kept], data.angles[kept, 0]
 
-model = EllipsoidYawEstimator(step=3, n_jobs=2)
+# The paper finds steps of 4 degrees nearly as good as steps of 1.
+model = papers.ellipsoid_estimator(n_jobs=2).set_params(step=4)
 artists = plot_ellipsoid_sweep(model, X[1])
 artists.ax.set_title(f"A head at {truth[1]:.0f}°, {source}")
 
 # %%
-# Detections for every head, as in the paper's Figure 4. They follow the true yaw.
+# Detections for one person, as in the paper's Figure 4. They follow the true yaw.
 sweep, order = model.sweep(X), np.argsort(truth)
 _, ax = plt.subplots(layout="constrained")
 ax.pcolormesh(sweep.view_angles, range(len(X)), sweep.detections[order], cmap="Blues")

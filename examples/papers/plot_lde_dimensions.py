@@ -10,10 +10,8 @@ each angle the dimension that is best on the test set, which flatters every meth
 import matplotlib.pyplot as plt
 import numpy as np
 from sklearn.decomposition import PCA
-from sklearn.neighbors import KNeighborsRegressor
-from sklearn.pipeline import make_pipeline
 
-from skpose import ANMM, LDE, LPP, AdaptiveLDE, LoGFeatures, PixelFeatures
+from skpose import ANMM, LDE, LPP, AdaptiveLDE, papers
 from skpose.datasets import fetch_pointing04, make_heads
 from skpose.metrics import exact_rate, mean_angle_error
 from skpose.plot import plot_embedding
@@ -35,21 +33,23 @@ methods = [PCA(), LPP(**exact), ANMM(), LDE(**exact), AdaptiveLDE(**exact)]
 
 figure, axes = plt.subplots(2, 2, figsize=(9, 7), sharey=True, layout="constrained")
 print(f"{source}; yaw, pitch")
-for row, features in zip(axes, [PixelFeatures(), LoGFeatures()], strict=True):
+for row, kind in zip(axes, ["raw", "log"], strict=True):
+    # All methods share the paper's first two steps, its features and its PCA.
+    front = papers.lde_pipeline(features=kind)[:2]
+    reduced, reduced_test = front.fit_transform(X), front.transform(X_test)
     for method in methods:
-        pipeline = make_pipeline(features, PCA(0.95), method)
-        known, unknown = pipeline.fit_transform(X, y), pipeline.transform(X_test)
+        embed, nearest = papers.lde_pipeline(embed=method)[2:]
+        known, unknown = embed.fit_transform(reduced, y), embed.transform(reduced_test)
         # Components are ordered, so one fit serves every dimension.
         predictions = [
-            KNeighborsRegressor(1).fit(known[:, :n], y).predict(unknown[:, :n])
-            for n in dimensions
+            nearest.fit(known[:, :n], y).predict(unknown[:, :n]) for n in dimensions
         ]
         rates = 100 * np.array([exact_rate(y_test, p) for p in predictions])
         best = rates.argmax(axis=0)
         errors = np.array([mean_angle_error(y_test, p) for p in predictions])
-        kind, name = type(features).__name__, type(method).__name__
+        name = type(method).__name__
         print(
-            f"{kind:14}{name:12} dimension {dimensions[best]} exact "
+            f"{kind:4}{name:12} dimension {dimensions[best]} exact "
             f"{rates.max(axis=0).round(1)} % error {errors[best, [0, 1]].round(1)}"
         )
         for ax, rate, angle in zip(row, rates.T, ["yaw", "pitch"], strict=True):

@@ -9,10 +9,8 @@ Here the dimension is fixed at 10 instead of being picked on the test set.
 import matplotlib.pyplot as plt
 from sklearn.decomposition import PCA
 from sklearn.model_selection import GroupShuffleSplit, cross_val_score
-from sklearn.neighbors import KNeighborsClassifier
-from sklearn.pipeline import make_pipeline
 
-from skpose import ANMM, LDE, LPP, AdaptiveLDE, PixelFeatures
+from skpose import ANMM, LDE, LPP, AdaptiveLDE, papers
 from skpose.datasets import load_facepix, make_heads
 
 try:
@@ -38,7 +36,7 @@ methods = [
     AdaptiveLDE(10, **exact),
 ]
 for method in methods:
-    model = make_pipeline(PixelFeatures(), PCA(0.95), method, KNeighborsClassifier(1))
+    model = papers.lde_pipeline(embed=method)
     rates = [
         100 * cross_val_score(model, X, y, groups=people, cv=cv, n_jobs=2).mean()
         for cv in splitters

@@ -10,10 +10,9 @@ then compared with the paper's method and with LDA, on people absent from traini
 import matplotlib.pyplot as plt
 import numpy as np
 from scipy.spatial.distance import cdist
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.model_selection import GridSearchCV, GroupKFold
 
-from skpose import AdaptiveLDE, PosesAsClasses, make_lde_pipeline
+from skpose import PoseLDA, papers
 from skpose.datasets import fetch_pointing04, make_heads
 from skpose.embedding import GraphEmbedding, Samples, laplacian_scatter
 from skpose.metrics import make_angle_scorer
@@ -25,7 +24,7 @@ class PoseDistanceEmbedding(GraphEmbedding):
     uses_labels = "values"  # the angles need not repeat
 
     def __init__(
-        self, n_components: int = 25, *, width: float = 10, regularization: float = 0.1
+        self, n_components: int = 30, *, width: float = 10, regularization: float = 0.1
     ) -> None:
         self.n_components = n_components
         self.width = width
@@ -38,20 +37,19 @@ class PoseDistanceEmbedding(GraphEmbedding):
 
 
 # %%
-# It is now a scikit-learn transformer, so it can take any embedding's place.
+# It is now a scikit-learn transformer, so it can take any embedding's place in the
+# paper's pipeline.
 try:
     data, source = fetch_pointing04(download_if_missing=False), "Pointing'04"
 except FileNotFoundError:
     data, source = make_heads(9, random_state=0), "rendered heads (synthetic)"
 methods = {
     "by pose distance": PoseDistanceEmbedding(),
-    "adaptive LDE": AdaptiveLDE(25, regularization=0.1),
-    "shrinkage LDA": PosesAsClasses(
-        LinearDiscriminantAnalysis("eigen", 0.1, n_components=25)
-    ),
+    "adaptive LDE": papers.lde_pipeline()["embed"],
+    "shrinkage LDA": PoseLDA("eigen", 0.1, n_components=30),
 }
 search = GridSearchCV(
-    make_lde_pipeline(),
+    papers.lde_pipeline(),
     {"embed": list(methods.values())},
     scoring=make_angle_scorer(),
     cv=GroupKFold(3),
