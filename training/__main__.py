@@ -6,39 +6,36 @@ Each stage keeps its result in the work folder, so the same command resumes a ru
 import argparse
 import json
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import torch
 
-from skpose._networks._checker import CHECKER_PIXELS
-from skpose._networks._pose import WINDOW_PIXELS
-from skpose._networks._runtime import Network
 from training.anatomy import learn_anatomy
 from training.calibrate import calibrate
-from training.checker import CheckerTask
 from training.decoys import find_decoys
+from training.finder import FinderTask
 from training.label import Teachers, label_images
 from training.material import make_material
 from training.models import (
     MirrorNetwork,
-    checker_network,
+    Tutor,
+    finder_network,
     pose_network,
-    proposal_network,
     to_onnx,
+    tutor_network,
 )
 from training.optimize import Task, optimize
 from training.pose import PoseTask
-from training.proposals import ProposalTask
 from training.stages import one_thread, run_stage
 from training.teachers import YuNet
 from training.tiles import read_scenes
+from training.windows import WINDOW_PIXELS
 
 # The sizes of the run that made the shipped files.
-_N_DECOYS = 160_000
-_STEPS = {"proposals": 28_000, "checker": 16_000, "pose": 22_000}
+_N_DECOYS = 30_000
+_STEPS = {"finder": 55_000, "tutor": 22_000, "pose": 12_000}
 # A decoy to which YuNet gives this score may be a real face, and is left out.
 _DECOY_SCORE = 0.6
 
@@ -50,15 +47,8 @@ def train(data: Path, work: Path, seed: int, share: float) -> None:
     def scaled(count: int) -> int:
         return max(round(share * count), 2)
 
-    def teach(
-        name: str, make: Callable[[], MirrorNetwork], task: Task, **export: Any
-    ) -> bytes:
-        torch.manual_seed(seed)
-        checkpoint = work / f"{name}.pt"
-        network = optimize(make(), task, scaled(_STEPS[name]), checkpoint, seed)
-        onnx = to_onnx(network, **export)
-        (weights / f"{name}.onnx").write_bytes(onnx)
-        return onnx
+    def teach(name: str, network: MirrorNetwork, task: Task) -> MirrorNetwork:
+        return optimize(network, task, scaled(_STEPS[name]), work / f"{name}.pt", seed)
 
     weights.mkdir(parents=True, exist_ok=True)
     labels = stage("labels", lambda _: label_images(data, Teachers(data / "models")))
@@ -67,22 +57,29 @@ def train(data: Path, work: Path, seed: int, share: float) -> None:
     scenes = read_scenes(data, photos, anatomy)
     material = make_material(data, photos, scenes, anatomy, stage, scaled)
 
-    proposals = Network(
-        teach("proposals", proposal_network, ProposalTask(scenes, material))
-    )
+    torch.manual_seed(seed)
+    finder = teach("finder", finder_network(), FinderTask(scenes, material))
+    (weights / "finder.onnx").write_bytes(to_onnx(finder))
     teacher = YuNet(data / "models", _DECOY_SCORE)
     decoys = stage(
-        "decoys", partial(find_decoys, proposals, teacher, scenes, scaled(_N_DECOYS))
+        "decoys", partial(find_decoys, finder, teacher, scenes, scaled(_N_DECOYS))
     )
-    task = CheckerTask(material, decoys)
-    teach("checker", checker_network, task, pixels=CHECKER_PIXELS)
-    task = PoseTask(material, decoys)
-    teach("pose", pose_network, task, pixels=WINDOW_PIXELS, features=True)
+
+    del scenes
+    material, path = material.grey(), work / "tutor.onnx"
+    if not path.exists():
+        torch.manual_seed(seed)
+        network = teach("tutor", tutor_network(), PoseTask(material, decoys))
+        path.write_bytes(to_onnx(network, WINDOW_PIXELS))
+    tutor = Tutor(path.read_bytes())
+    torch.manual_seed(seed)
+    pose = teach("pose", pose_network(tutor), PoseTask(material, decoys, tutor))
+    (weights / "pose.onnx").write_bytes(to_onnx(pose, WINDOW_PIXELS))
 
     held_out = [photo for photo in labels if photo.split == "val"]
-    constants = calibrate(weights, data, held_out, material, stage, scaled)
-    (weights / "calibration.json").write_text(json.dumps(constants, indent=2) + "\n")
-    logging.info("wrote %s: %s", weights, constants)
+    for name, constants in calibrate(weights, data, held_out, material, stage, scaled):
+        (weights / name).write_text(json.dumps(constants, indent=2) + "\n")
+        logging.info("wrote %s: %s", weights / name, constants)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

@@ -12,6 +12,7 @@ import numpy as np
 from skpose._utils._typing import Array
 from skpose.angles import to_rotation
 from training.anatomy import Anatomy
+from training.augment import dyed
 from training.tiles import FACE
 
 # Angles round the head's upright axis, from the nose.
@@ -43,11 +44,16 @@ def dress(
         origin = FACE.x + FACE.side * (rotation[:2] @ anatomy.eyes)
         zoom = FACE.side / anatomy.side_in_metres * rng.uniform(0.95, 1.08)
         # 0 is uncovered, and other values are the shades of the thing.
-        layer = np.zeros(tile.shape, np.uint8)
+        layer = np.zeros(tile.shape[:2], np.uint8)
         level = draw(layer, tile, turn, _projection(turn, origin, zoom), rng)
         pattern = rng.uniform() ** 3
-        fabric = cv2.addWeighted(cloth, pattern, cloth, 0, level * (1 - pattern))
-        cv2.copyTo(cv2.multiply(fabric, layer, scale=1 / 200), layer, tile)
+        fabric = dyed(cloth, level, pattern, rng)
+        shades = _like(tile, layer)
+        cv2.copyTo(cv2.multiply(fabric, shades, scale=1 / 200), layer, tile)
+
+
+def _like(tile: Array, layer: Array) -> Array:
+    return cv2.merge([layer] * tile[0, 0].size)
 
 
 def _projection(turn: Array, origin: Array, zoom: float) -> Project:
@@ -117,7 +123,7 @@ def _hat(
         )
         _fill(layer, np.array([rings[0], edge]), turn, project, None)
         shadow = cv2.blur(np.roll(layer, rng.integers(3, 14), axis=0), (7, 7))
-        tile -= cv2.multiply(tile, shadow, scale=rng.uniform(0, 0.7) / 255)
+        tile -= cv2.multiply(tile, _like(tile, shadow), scale=rng.uniform(0, 0.7) / 255)
     return 255 * rng.uniform() ** 1.5
 
 

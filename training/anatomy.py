@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skpose._networks._pose import tilt_of
+from skpose._finding._pose import tilt_of
 from skpose._utils._typing import Array
 from skpose._windows import Window
 from training.label import Photo

@@ -1,27 +1,20 @@
 """Choose the thresholds and the width of the intervals, on validation images."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from skpose._networks._faces import Face
-from skpose._networks._intervals import angles_of, expected_errors
-from skpose._networks._reader import Reader, averted_share
-from skpose._networks._runtime import Network
-from skpose._networks._search import (
-    DEFAULT_MIN_SIZE,
-    N_LEVELS,
-    Cascade,
-    Thresholds,
-    levels,
-    shrunk_copies,
-)
-from skpose._networks._shipped import reader_of
+from skpose._finding._faces import Face
+from skpose._finding._intervals import angles_of, expected_errors
+from skpose._finding._pyramid import DEFAULT_MIN_SIZE, Pyramid
+from skpose._finding._reader import Reader, averted_share
+from skpose._finding._runtime import Network
+from skpose._finding._search import Finder
 from skpose._utils._typing import Array
-from skpose._windows import to_grey
 from skpose.angles import from_rotation
 from skpose.metrics import angle_errors
 from training.anatomy import Anatomy
@@ -31,18 +24,26 @@ from training.label import Photo
 from training.material import Stage, avatar_tiles, measure_avatars
 from training.sampling import Material
 from training.tiles import FACE, Scene, read_scenes
+from training.windows import GLARE, WINDOW_MARGIN, WINDOW_PIXELS
 
-# The shape of the decision, which was chosen on 100 WIDER FACE photos. Its two bars are
-# set lower here than any that can be chosen below.
-_LOWEST = Thresholds(
-    proposal=-2.0,
-    weights=(0.6, 0.9, 0.6),
-    offset=1.0,
-    turned=-4.0,
-    hoped_pose_logit=4.0,
-)
-# Each false proposal costs a run of the checker.
-_FALSE_PROPOSALS_PER_SCENE = 56
+_READING = {
+    "pixels": WINDOW_PIXELS,
+    "margin": WINDOW_MARGIN,
+    "glare": GLARE,
+    # A little more than the deviations of the windows that the network mostly sees.
+    "tolerances": (0.05, 0.075, 0.14),
+    "guesses": [
+        (1, 0, 0),
+        *((zoom, 0, 1.5) for zoom in (0.55, 1.6, 0.35)),
+        *((1, quarters * math.pi / 2, 2.5) for quarters in (2, 1, -1)),
+    ],
+}
+_QUICK_STRICTNESS = 0.5
+# The shape of the decision, which was chosen on the validation images and on 100 WIDER
+# FACE photos. Its bar is lower here than any that can be chosen below.
+_LOWEST = {"bar": -2.5, "weights": (2.5, 1.0), "offset": 0, "turned_handicap": 0.5}
+# Each false place costs a run of the pose network.
+_FALSE_PLACES_PER_SCENE = 4
 _FALSE_FACES_PER_SCENE = 0.025
 # The share of random places that may pass for the back of a head.
 _FALSE_BACKS, _PLACES_PER_SCENE = 0.01, 12
@@ -57,20 +58,20 @@ def calibrate(
     material: Material,
     stage: Stage,
     scaled: Callable[[int], int],
-) -> dict[str, Any]:
-    """Return the contents of ``calibration.json``."""
-    proposals, checker, pose = (
-        Network((weights / f"{name}.onnx").read_bytes())
-        for name in ("proposals", "checker", "pose")
+) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Yield the name and the contents of each network's file of constants."""
+    finder, pose = (
+        Network((weights / f"{name}.onnx").read_bytes()) for name in ("finder", "pose")
     )
-    anatomy, reader = material.anatomy, reader_of(pose)
+    anatomy = material.anatomy
     scenes = read_scenes(data, photos, anatomy)
-    averted_offset = -_averted_bar(reader, scenes)
-    reader = reader._replace(averted_offset=averted_offset)
-    cascade = Cascade(proposals, checker, reader, _LOWEST, _LOWEST)
-    bars = _LOWEST._replace(proposal=_proposal_bar(cascade, scenes))
-    offset = _LOWEST.offset - _face_bar(_with_bars(cascade, bars), scenes)
-    cascade = _with_bars(cascade, bars._replace(offset=round(offset, 3)))
+    averted_bar = _averted_bar(Reader(pose, **_READING), scenes)
+    reading = _READING | {"averted_offset": -averted_bar}
+    reader = Reader(pose, **reading)
+
+    finding = _LOWEST | {"bar": _place_bar(Finder(finder, reader, **_LOWEST), scenes)}
+    face_bar = _face_bar(Finder(finder, reader, **finding), scenes)
+    yield "finder.json", finding | {"offset": -face_bar}
 
     avatars = avatar_tiles(data, "val", anatomy, stage, scaled(_N_AVATAR_VIEWS))
     tiles = zip(avatars.pixels, avatars.cover, material.backgrounds, strict=False)
@@ -93,73 +94,55 @@ def calibrate(
             ]
         ),
     )
-    return {
-        "large": cascade.large._asdict(),
-        "small": cascade.small._asdict(),
-        "averted_offset": averted_offset,
-        "label_errors": label_errors.round(4).tolist(),
-        "interval_factors": np.max(factors, axis=0).round(3).tolist(),
-        "side_in_metres": round(float(np.mean(sides)), 4),
-        "eyes": anatomy.eyes.round(4).tolist(),
-    }
-
-
-def _with_bars(cascade: Cascade, small: Thresholds) -> Cascade:
-    """Set the thresholds of small faces, and those of large ones that follow from them.
-
-    Large faces have few places, and the detail that the pose network needs. So more of
-    them reach it, and its word counts most. This was chosen on the validation images.
-    """
-    large = small._replace(
-        proposal=round(small.proposal - 1.2, 3),
-        weights=(0.4, 0.5, 1.0),
-        offset=round(small.offset - 0.3, 3),
-        hoped_pose_logit=6.0,
+    yield (
+        "pose.json",
+        {
+            "reading": reading,
+            "quick_strictness": _QUICK_STRICTNESS,
+            "label_errors": label_errors.round(4).tolist(),
+            "interval_factors": np.max(factors, axis=0).round(3).tolist(),
+            "side_in_metres": round(float(np.mean(sides)), 4),
+            "eyes": anatomy.eyes.round(4).tolist(),
+        },
     )
-    return cascade._replace(large=large, small=small)
 
 
 def _averted_bar(reader: Reader, scenes: list[Scene]) -> float:
-    """Return the logit that false backs of heads pass at the chosen rate."""
+    """Return the logit that false backs of heads pass at the chosen rate, or 0."""
     rng, logits = np.random.default_rng(0), []
     for scene in scenes * _PLACES_PER_SCENE:
-        face = reader.read(scene.grey, scene.random_window((24, 250), rng))
+        face = reader.read(scene.copies[0], scene.random_window((24, 250), rng))
         if scene.is_clear(face.window) and averted_share(face.matrix[2, 2]) == 1:
             logits.append(face.logit)
-    return round(_passed_by(_FALSE_BACKS * _PLACES_PER_SCENE * len(scenes), logits), 3)
+    count = _FALSE_BACKS * _PLACES_PER_SCENE * len(scenes)
+    return _passed_by(count, [logit for logit in logits if logit > 0], 0)
 
 
-def _proposal_bar(cascade: Cascade, scenes: list[Scene]) -> float:
-    """Return the logit that false proposals pass at the chosen rate."""
+def _place_bar(finder: Finder, scenes: list[Scene]) -> float:
+    """Return the logit that false places pass at the chosen rate."""
     logits = []
     for scene in scenes:
-        copies = shrunk_copies(scene.grey)
-        for level in levels(scene.grey.shape, N_LEVELS):
-            logits += [
-                logit - _LOWEST.proposal
-                for logit, window in cascade.proposed(
-                    scene.grey, copies, level, _LOWEST.proposal
-                )
-                if scene.is_clear(window)
-            ]
-    margin = _passed_by(_FALSE_PROPOSALS_PER_SCENE * len(scenes), logits)
-    return round(_LOWEST.proposal + margin, 3)
+        pyramid = Pyramid(scene.copies[0], DEFAULT_MIN_SIZE)
+        places = (own for s in pyramid.sheets() for own in finder.places(pyramid, s))
+        logits += [own.logit for own in places if scene.is_clear(own.window)]
+    return _passed_by(_FALSE_PLACES_PER_SCENE * len(scenes), logits, finder.bar)
 
 
-def _face_bar(cascade: Cascade, scenes: list[Scene]) -> float:
+def _face_bar(finder: Finder, scenes: list[Scene]) -> float:
     """Return the logit that false faces pass at the chosen rate."""
     logits = [
         face.logit
         for scene in scenes
-        for face in cascade.search(scene.grey, DEFAULT_MIN_SIZE, 0)
+        for face in finder.search(scene.copies[0], DEFAULT_MIN_SIZE, -math.inf)
         if scene.is_clear(face.window)
     ]
-    return _passed_by(_FALSE_FACES_PER_SCENE * len(scenes), logits)
+    return _passed_by(_FALSE_FACES_PER_SCENE * len(scenes), logits, 0)
 
 
-def _passed_by(count: float, logits: list[float]) -> float:
-    """Return the threshold, 0 or more, that leaves ``count`` of the logits above it."""
-    return sorted([*logits, 0.0], reverse=True)[min(round(count), len(logits))]
+def _passed_by(count: float, logits: list[float], default: float) -> float:
+    """Return the threshold that leaves ``count`` logits above it, if there are more."""
+    rest = sorted(logits, reverse=True)[round(count) :]
+    return round(rest[0], 3) if rest else default
 
 
 def _read_photos(
@@ -173,9 +156,9 @@ def _read_photos(
     """
     faces, labels = [], []
     for photo in photos:
-        grey = to_grey(read_bgr(data / photo.name))
+        bgr = read_bgr(data / photo.name)
         for label in photo.taught[np.isfinite(photo.taught["mesh_rotation"][:, 0, 0])]:
-            faces.append(reader.read(grey, anatomy.window(label)))
+            faces.append(reader.read(bgr, anatomy.window(label)))
             labels.append((label["rotation"], label["mesh_rotation"]))
     first, second = map(Rotation.from_matrix, np.swapaxes(labels, 0, 1))
     gaps = (first.inv() * second).as_rotvec()

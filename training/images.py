@@ -27,6 +27,7 @@ def list_images(data: Path) -> dict[str, str]:
             ("fairface/train", "train"),
             ("fairface540", "train"),
             ("fairface/val", "val"),
+            ("more_scenes", "train"),
         ]
         for path in sorted((data / folder).glob("*.jpg"))
     }

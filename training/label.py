@@ -7,14 +7,15 @@ import cv2
 import numpy as np
 from tqdm import tqdm
 
-from skpose._networks._pose import nearest_rotations
+from skpose._finding._pose import nearest_rotations
 from skpose._utils._typing import Array
 from skpose._windows import Window, to_grey
 from training.images import list_images, read_bgr
 from training.teachers import FaceMesh, Head, Opentrack, YuNet
 
-# YuNet's score above which a box may hold a face, and above which it is taught as one.
-DOUBTFUL_SCORE, SURE_SCORE = 0.3, 0.75
+# YuNet's score above which a box gets a closer look. Then the mean score above which it
+# may hold a face, and above which it is taught as one. Both were judged on pictures.
+_LOOKED_AT_SCORE, DOUBTFUL_SCORE, SURE_SCORE = 0.3, 0.15, 0.6
 # The pose teacher is not asked about faces narrower than this many pixels.
 _MIN_TAUGHT_WIDTH = 16
 # Where its answers for one face are this many degrees from their mean, none is kept.
@@ -62,7 +63,7 @@ class Teachers:
     """The three teachers, asked together."""
 
     def __init__(self, models: Path) -> None:
-        self.detector = YuNet(models, DOUBTFUL_SCORE)
+        self.detector = YuNet(models, _LOOKED_AT_SCORE)
         self.pose, self.mesh = Opentrack(models), FaceMesh(models)
 
     def label_scene(self, bgr: Array) -> Array:
@@ -70,7 +71,9 @@ class Teachers:
         found = np.vstack([self.detector(bgr, zoom) for zoom in (1, 0.3)])
         kept = cv2.dnn.NMSBoxes(found[:, :4].tolist(), found[:, 14].tolist(), 0, 0.3)
         labels = []
-        for x, y, width, height, *_, score in found[np.array(kept, int)]:
+        for x, y, width, height, *_, first_score in found[np.array(kept, int)]:
+            place = Window(x + width / 2, y + height / 2, (width * height) ** 0.5)
+            score = np.mean([first_score, *self.detector.closer_looks(bgr, place)])
             label = np.full((), np.nan, LABEL)
             if width >= _MIN_TAUGHT_WIDTH and score >= SURE_SCORE:
                 window = Window(x + width / 2, y + height / 2, 1.2 * height)

@@ -23,7 +23,7 @@ from training.tiles import Face, Scene, backgrounds, photo_tiles, stack_faces
 Stage = Callable[[str, Callable[[np.random.Generator], Any]], Any]
 
 # The sizes of the run that made the shipped files. Views are of each avatar.
-_N_BACKGROUNDS = 24_000
+_N_BACKGROUNDS = 16_000
 _N_HEAD_VIEWS, _N_BODY_VIEWS = 152, 12
 
 
@@ -71,7 +71,7 @@ def make_material(
     """Return the tiles to train on."""
     paths = list_avatars(data, "train")
     portraits = [photo for photo in photos if photo.is_portrait]
-    others = [scene.photo for scene in scenes]
+    others = [photo for photo in photos if not photo.is_portrait]
     return Material(
         anatomy,
         stage(

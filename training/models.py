@@ -1,4 +1,4 @@
-"""The three networks, mirror-symmetric by construction, and their export to ONNX.
+"""The networks, mirror-symmetric by construction, and their export to ONNX.
 
 Channels come in two halves, and each filter of the second half is the mirror image of
 one of the first (a group convolution; Cohen and Welling, 2016). Mirroring the input
@@ -7,34 +7,35 @@ such as yaw, is a difference between the halves; any other is their sum. Layers 
 stride have kernels and padding that make their grids symmetric too.
 """
 
+from collections.abc import Sequence
+from itertools import batched
+
 import onnx
 import torch
 from onnx import helper, numpy_helper
 from torch import Tensor, nn
 from torch.nn import functional
 
-from skpose._networks._pose import LOG_ERRORS
+from skpose._finding._finder import COLOR_STEP, N_COLORS
+from skpose._finding._pose import LOG_ERRORS
 
 # Rows of (channels, kernel, stride, padding). OpenCV runs 3 x 3 layers fastest on maps
 # of 12 x 12 or more (Winograd's algorithm), so most of the work is put there.
-_PROPOSAL_LAYERS = [
+_FINDER_LAYERS = [
     (16, 6, 4, 1),
     (16, 3, 1, 1),
     (48, 2, 2, 0),
     (48, 3, 1, 1),
     (48, 3, 1, 1),
-    (48, 3, 1, 1),
+    (80, 2, 2, 0),
+    (80, 3, 1, 1),
+    (80, 3, 1, 1),
 ]
-_CHECKER_LAYERS = [
-    (32, 5, 3, 1),
-    (48, 3, 1, 1),
-    (48, 3, 1, 1),
-    (96, 2, 2, 0),
-    (96, 3, 1, 0),
-    (96, 3, 1, 0),
-    (128, 2, 1, 0),
-]
-_POSE_LAYERS = [
+# The finder's colours join the input of this layer, where the maps have their size.
+_COLOR_LAYER = 2
+# The pose network borrows the first layers of a larger one, its tutor, as they are.
+_N_BORROWED = 4
+_TUTOR_LAYERS = [
     (32, 8, 4, 2),
     (64, 3, 1, 1),
     (64, 3, 1, 0),
@@ -45,6 +46,7 @@ _POSE_LAYERS = [
     (128, 3, 1, 0),
     (384, 2, 1, 0),
 ]
+_POSE_LAYERS = [(96, 2, 2, 0), (96, 3, 1, 0), (128, 3, 1, 0), (256, 2, 1, 0)]
 # What a mirror does to each output: logit, right, down, log side, tilt.
 _FINDING_SIGNS = [1, -1, 1, 1, -1]
 # The rotation's nine entries; right, down, log zoom; logit; three log errors.
@@ -55,27 +57,40 @@ _LANDMARK_SIGNS = [-1, 1, 1, -1, -1, 1, -1, 1, 1, -1]
 _PAIR = torch.tensor([[1.0, -1.0], [1.0, 1.0]])
 _LANDMARK_SUMS = torch.kron(torch.block_diag(_PAIR, torch.eye(1), _PAIR), torch.eye(2))
 
+# A plain convolution: its weight, bias, stride and padding.
+type Convolution = tuple[Tensor, Tensor, int, int]
+
 
 def fast_precision(enabled: bool = True) -> torch.autocast:
     """Compute in bfloat16 on a processor that has it. Elsewhere that is far slower."""
+    enabled |= torch.is_autocast_enabled("cpu")
     enabled &= torch.cpu.get_capabilities().get("avx512_bf16", False)
     return torch.autocast("cpu", torch.bfloat16, enabled)
+
+
+def _run(convolutions: Sequence[Convolution], x: Tensor) -> Tensor:
+    with fast_precision():
+        for convolution in convolutions:
+            x = functional.conv2d(x, *convolution).relu_()
+    return x
 
 
 class MirrorLayer(nn.Module):
     """Convolution, batch normalisation and ReLU, shared between two mirrored halves."""
 
     def __init__(
-        self, n_in: int, n_out: int, kernel: int, stride: int, pad: int
+        self, n_in: int, n_out: int, kernel: int, stride: int, pad: int, n_colors: int
     ) -> None:
         super().__init__()
-        self.stride, self.pad = stride, pad
-        self.weight = nn.Parameter(torch.empty(n_out // 2, n_in, kernel, kernel))
+        self.stride, self.pad, self.n_colors = stride, pad, n_colors
+        shape = n_out // 2, n_in + n_colors, kernel, kernel
+        self.weight = nn.Parameter(torch.empty(shape))
         nn.init.kaiming_normal_(self.weight)
         self.norm = nn.BatchNorm2d(n_out // 2, momentum=0.02)
 
     def forward(self, x: Tensor) -> Tensor:
-        x = functional.conv2d(x, _with_twins(self.weight), None, self.stride, self.pad)
+        weight = self._with_twins(self.weight)
+        x = functional.conv2d(x, weight, None, self.stride, self.pad)
         n, channels, height, width = x.shape
         # With channels last, laying the halves side by side copies nothing.
         halves = x.permute(0, 2, 3, 1).reshape(n, height, 2 * width, channels // 2)
@@ -86,30 +101,55 @@ class MirrorLayer(nn.Module):
         """Return the weight and bias of one plain convolution that does the same."""
         mean, variance = self.norm.running_mean, self.norm.running_var
         gain = self.norm.weight / torch.sqrt(variance + self.norm.eps)
-        weight = _with_twins(self.weight * gain[:, None, None, None])
+        weight = self._with_twins(self.weight * gain[:, None, None, None])
         return weight, (self.norm.bias - gain * mean).repeat(2)
+
+    def _with_twins(self, weight: Tensor) -> Tensor:
+        halves, colors = weight.flip(3).tensor_split(
+            [weight.shape[1] - self.n_colors], 1
+        )
+        twins = torch.hstack([halves.roll(halves.shape[1] // 2, dims=1), colors])
+        return torch.cat([weight, twins]).contiguous(memory_format=torch.channels_last)
 
 
 class MirrorNetwork(nn.Module):
-    """Mirror layers, then one linear map for each place."""
+    """Borrowed layers, if any, then mirror layers and a linear map for each place."""
 
     def __init__(
-        self, layers: list[tuple[int, int, int, int]], signs: list[int]
+        self,
+        layers: list[tuple[int, int, int, int]],
+        signs: list[int],
+        n_colors: int = 0,
+        borrowed: Sequence[Convolution] = (),
     ) -> None:
         super().__init__()
-        widths = [1, *(layer[0] for layer in layers)]
-        self.layers = nn.Sequential(
-            *(MirrorLayer(n, *layer) for n, layer in zip(widths, layers, strict=False))
+        self.borrowed = borrowed
+        widths = [len(borrowed[-1][0]) if borrowed else 1, *(own[0] for own in layers)]
+        self.layers = nn.ModuleList(
+            MirrorLayer(widths[index], *layer, n_colors * (index == _COLOR_LAYER))
+            for index, layer in enumerate(layers)
         )
         self.signs = torch.tensor(signs, dtype=torch.float32)
         self.sums = torch.eye(len(signs))
         self.head = nn.Parameter(torch.zeros(len(signs), widths[-1] // 2))
         self.bias = nn.Parameter(torch.zeros(len(signs)))
 
-    def forward(self, x: Tensor) -> Tensor:
-        x = x[:, None].contiguous(memory_format=torch.channels_last)
+    def forward(self, x: Tensor, colors: Tensor | None = None) -> Tensor:
+        return self.finish(self.begin(x), colors)
+
+    def begin(self, images: Tensor) -> Tensor:
+        """Run the borrowed layers."""
+        x = images[:, None].contiguous(memory_format=torch.channels_last)
+        return _run(self.borrowed, x)
+
+    def finish(self, x: Tensor, colors: Tensor | None = None) -> Tensor:
+        """Run the layers that learn."""
         with fast_precision(self.training):
-            x = self.layers(x)
+            for layer in self.layers:
+                if layer.n_colors:
+                    parts = (own.to(x.dtype).movedim(1, 3) for own in (x, colors))
+                    x = torch.cat(list(parts), 3).movedim(3, 1)
+                x = layer(x)
         return functional.conv2d(x.float(), *self.folded_head())
 
     def folded_head(self) -> tuple[Tensor, Tensor]:
@@ -119,39 +159,75 @@ class MirrorNetwork(nn.Module):
         return (self.sums @ weight)[..., None, None], self.sums @ bias
 
 
-def proposal_network() -> MirrorNetwork:
-    """Return an untrained proposal network that expects faces to be rare."""
-    network = MirrorNetwork(_PROPOSAL_LAYERS, _FINDING_SIGNS)
-    network.bias.data[0] = -4
+def finder_network() -> MirrorNetwork:
+    """Return an untrained finder that expects faces to be rare."""
+    # A mirror swaps the two cells of a row, as it does a pair of landmarks.
+    signs = [*_FINDING_SIGNS, *(-sign for sign in _FINDING_SIGNS)]
+    network = MirrorNetwork(_FINDER_LAYERS, 2 * signs, N_COLORS)
+    network.sums = torch.kron(
+        torch.block_diag(_PAIR, _PAIR), torch.eye(len(signs) // 2)
+    )
+    network.bias.data[:: len(signs)] = -4
     return network
 
 
-def checker_network() -> MirrorNetwork:
-    """Return an untrained checker."""
-    return MirrorNetwork(_CHECKER_LAYERS, _FINDING_SIGNS)
+def tutor_network() -> MirrorNetwork:
+    """Return an untrained tutor."""
+    return _reading_network(_TUTOR_LAYERS)
 
 
-def pose_network() -> MirrorNetwork:
-    """Return an untrained pose network that answers "frontal, unsure"."""
-    network = MirrorNetwork(_POSE_LAYERS, _POSE_SIGNS + _LANDMARK_SIGNS)
+def pose_network(tutor: Tutor) -> MirrorNetwork:
+    """Return a pose network that has its tutor's first layers, and untrained others."""
+    return _reading_network(_POSE_LAYERS, tutor.layers[:_N_BORROWED])
+
+
+def _reading_network(
+    layers: list[tuple[int, int, int, int]], borrowed: Sequence[Convolution] = ()
+) -> MirrorNetwork:
+    """Return a network that answers "frontal, unsure"."""
+    network = MirrorNetwork(layers, _POSE_SIGNS + _LANDMARK_SIGNS, 0, borrowed)
     network.sums = torch.block_diag(torch.eye(len(_POSE_SIGNS)), _LANDMARK_SUMS)
     network.bias.data[[0, 4, 8]] = 0.7
     network.bias.data[LOG_ERRORS] = -2
     return network
 
 
+class Tutor:
+    """The larger pose network, read back from its ONNX file."""
+
+    def __init__(self, content: bytes) -> None:
+        graph = onnx.load_from_string(content).graph
+        arrays = [
+            torch.tensor(numpy_helper.to_array(own)).float()
+            for own in graph.initializer
+        ]
+        shapes = [layer[2:] for layer in _TUTOR_LAYERS] + [(1, 0)]
+        # Its two matrix products are convolutions of maps of 2 x 2 and 1 x 1.
+        for index, kernel in [(-4, 2), (-2, 1)]:
+            arrays[index] = arrays[index].unflatten(1, (-1, kernel, kernel))
+        self.layers = [
+            (weight.contiguous(memory_format=torch.channels_last), bias, *shape)
+            for (weight, bias), shape in zip(
+                batched(arrays, 2, strict=True), shapes, strict=True
+            )
+        ]
+
+    def finish(self, x: Tensor) -> Tensor:
+        """Return its outputs, given those of the layers that it lends."""
+        x = _run(self.layers[_N_BORROWED:-1], x)
+        return functional.conv2d(x.float(), *self.layers[-1]).flatten(1)
+
+
 @torch.no_grad()
-def to_onnx(
-    network: MirrorNetwork, pixels: int | None = None, *, features: bool = False
-) -> bytes:
+def to_onnx(network: MirrorNetwork, pixels: int | None = None) -> bytes:
     """Write plain convolutions, with weights of 16 bits.
 
-    A network for windows of so many ``pixels`` ends in two matrix products instead.
-    With ``features``, the values of its last convolution follow its outputs.
+    A network for windows of so many ``pixels`` ends in two matrix products instead,
+    and the values of its last convolution follow its outputs.
     """
     dense = pixels is not None
-    layers = [(*layer.folded(), layer.stride, layer.pad) for layer in network.layers]
-    layers.append((*network.folded_head(), 1, 0))
+    learnt = [(*layer.folded(), layer.stride, layer.pad) for layer in network.layers]
+    layers = [*network.borrowed, *learnt, (*network.folded_head(), 1, 0)]
     first_dense = len(layers) - 2 if dense else len(layers)
     nodes, constants = [], []
     describe, float32 = helper.make_tensor_value_info, onnx.TensorProto.FLOAT
@@ -167,6 +243,9 @@ def to_onnx(
         nodes.append(helper.make_node(operation, inputs, [name], name, **attributes))
 
     for index, (weight, bias, stride, pad) in enumerate(layers):
+        if index == _COLOR_LAYER and not dense:
+            add("Concat", axis=1)
+            nodes[-1].input.append("colors")
         if index == first_dense:
             add("Flatten")
             last_convolution = nodes[-1].output[0]
@@ -178,15 +257,19 @@ def to_onnx(
         if index < len(layers) - 1:
             add("Relu")
 
-    if features:
+    if dense:
         add("Concat", axis=1)
         nodes[-1].input.append(last_convolution)
     size = [pixels] * 2 if dense else ["height", "width"]
     output_shape = ["n", "values"] + ["rows", "columns"] * (not dense)
+    inputs = [describe("pixels", float32, ["n", 1, *size])]
+    if not dense:
+        small = [f"{side} / {COLOR_STEP}" for side in size]
+        inputs.append(describe("colors", float32, ["n", N_COLORS, *small]))
     graph = helper.make_graph(
         nodes,
         "skpose",
-        [describe("pixels", float32, ["n", 1, *size])],
+        inputs,
         [describe(nodes[-1].output[0], float32, output_shape)],
         constants,
     )
@@ -194,8 +277,3 @@ def to_onnx(
     return helper.make_model(
         graph, opset_imports=opsets, ir_version=7
     ).SerializeToString()
-
-
-def _with_twins(weight: Tensor) -> Tensor:
-    twins = weight.flip(3).roll(weight.shape[1] // 2, dims=1)
-    return torch.cat([weight, twins]).contiguous(memory_format=torch.channels_last)

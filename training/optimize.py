@@ -3,7 +3,7 @@
 import logging
 from collections import defaultdict
 from pathlib import Path
-from typing import Protocol
+from typing import Any
 
 import numpy as np
 import torch
@@ -22,14 +22,18 @@ _NEWTON_SCHULZ = (3.4445, -4.775, 2.0315)
 Losses = dict[str, Tensor]
 
 
-class Task(Protocol):
+class Task:
     """What a network is to learn."""
 
+    # Plain data that outlasts a round. It is saved with each checkpoint.
+    memory: Any = None
+
     def start_round(self, network: MirrorNetwork, rng: np.random.Generator) -> None:
-        """Make anew all that lasts between steps, so that a run can resume exactly."""
+        """Make anew all else that lasts between steps, so that a run can resume."""
 
     def __call__(self, network: MirrorNetwork, rng: np.random.Generator) -> Losses:
         """Return the losses on a new batch."""
+        raise NotImplementedError
 
 
 def optimize(
@@ -48,7 +52,7 @@ def optimize(
     adam = torch.optim.Adam([p for p in network.parameters() if p.ndim < 4])
     momenta, first_step = [torch.zeros_like(p) for p in filters], 0
     if checkpoint.exists():
-        weights, adam_state, momenta, first_step = torch.load(checkpoint)
+        weights, adam_state, momenta, first_step, task.memory = torch.load(checkpoint)
         network.load_state_dict(weights)
         adam.load_state_dict(adam_state)
     history = defaultdict(list)
@@ -72,9 +76,8 @@ def optimize(
             means = {name: f"{np.mean(history.pop(name)):.4f}" for name in losses}
             logging.info("%s, step %d of %d: %s", checkpoint.stem, step, n_steps, means)
             partial = checkpoint.with_suffix(".partial")
-            torch.save(
-                (network.state_dict(), adam.state_dict(), momenta, step), partial
-            )
+            state = network.state_dict(), adam.state_dict(), momenta, step, task.memory
+            torch.save(state, partial)
             partial.replace(checkpoint)
     return network.eval()
 

@@ -11,15 +11,15 @@ from skpose.angles import from_rotation
 from training.accessories import dress
 from training.anatomy import Anatomy
 from training.augment import blend, cover, random_blob
-from training.tiles import FACE, TILE_PIXELS, Face
+from training.tiles import FACE, TILE_PIXELS, Face, grey_tiles
 
 # A portrait shows little more than a face. It borrows hair and shoulders from a host:
 # one of this many heads with the nearest poses, from scenes or from avatars.
 _N_HOSTS = 24
 PORTRAIT_RADII = (0.44, 0.6)
 _MIDDLE = (slice(round(FACE.x - FACE.side / 3), round(FACE.x + FACE.side / 3)),) * 2
-# An avatar shows its face, or the back of its head, within this yaw of 0 or 180.
-_FACE_YAW, _BACK_YAW = 100, 50
+# An avatar shows its face within this yaw.
+_FACE_YAW = 100
 
 
 class Material(NamedTuple):
@@ -29,8 +29,14 @@ class Material(NamedTuple):
     portraits: Face
     in_scenes: Face
     avatars: Face
-    bodies: Array  # (n, 2, height, width): pixels and cover
+    bodies: Array  # their last channel is the cover
     backgrounds: Array
+
+    def grey(self) -> Material:
+        """Return the same tiles without colour."""
+        faces = (own._replace(pixels=grey_tiles(own.pixels)) for own in self[1:4])
+        bodies = np.stack([grey_tiles(self.bodies[..., :3]), self.bodies[..., 3]], 3)
+        return Material(self.anatomy, *faces, bodies, grey_tiles(self.backgrounds))
 
 
 class Mix(NamedTuple):
@@ -61,7 +67,6 @@ class Sampler:
         self._in_scenes = _cumulative_weights(material.in_scenes)
         yaw = from_rotation(material.avatars.rotation)[:, 0]
         self._avatars = np.flatnonzero(mix.with_backs | (yaw < _FACE_YAW))
-        self._backs = np.flatnonzero(yaw > 180 - _BACK_YAW)
 
     def head(self, rng: np.random.Generator) -> tuple[Array, Array, Array]:
         """Return a new uint8 tile of a head, its rotation and its landmarks."""
@@ -90,17 +95,14 @@ class Sampler:
             tile = self._with_neighbour(tile, rng)
         return tile, rotation, faces.landmarks[index]
 
-    def back_of_head(self, rng: np.random.Generator) -> Array:
-        """Return a tile of an avatar that faces away."""
-        return self._avatar(_one_of(self._backs, rng), rng)
-
     def background(self, rng: np.random.Generator) -> Array:
         """Return a tile of a place, sometimes plain, or of an avatar's clothes."""
         tile, kind = _one_of(self.material.backgrounds, rng), rng.uniform()
         if kind < 0.15:
             return cv2.convertScaleAbs(tile, None, 0.1, rng.uniform(0, 230))
         if kind < 0.3:
-            return _over(*_one_of(self.material.bodies, rng), tile)
+            body = _one_of(self.material.bodies, rng)
+            return _over(body[..., :-1], body[..., -1], tile)
         return tile
 
     def _avatar(self, index: int, rng: np.random.Generator) -> Array:
@@ -118,7 +120,7 @@ class Sampler:
         )
         other = _one_of(self.material.in_scenes.pixels, rng)
         other, share = (
-            cv2.warpAffine(layer, np.c_[np.eye(2), shift], tile.shape)
+            cv2.warpAffine(layer, np.c_[np.eye(2), shift], tile.shape[:2])
             for layer in (other, random_blob(PORTRAIT_RADII, rng))
         )
         if rng.uniform() < 0.6:
@@ -132,9 +134,10 @@ class Sampler:
             host = self._avatar(_one_of(self._hosts[1][index], rng), rng)
         portraits = self.material.portraits
         face = portraits.pixels[index]
-        # The host's skin gets the face's brightness, as far as a light could do that.
-        gain = (cv2.mean(face[_MIDDLE])[0] + 5) / (cv2.mean(host[_MIDDLE])[0] + 5)
-        host = cv2.convertScaleAbs(host, None, min(max(gain, 0.4), 1.6))
+        # The host's skin gets the face's colour, as far as a light could do that.
+        own, other = (np.add(cv2.mean(tile[_MIDDLE]), 5) for tile in (face, host))
+        gains = (own / other).clip(0.4, 1.6)[: host[0, 0].size]
+        host = cv2.transform(host, np.diag(gains))
         inside = cv2.boxFilter(portraits.cover[index], cv2.CV_32F, (7, 7))
         inside = np.maximum(inside * np.float32(2 / 255) - 1, 0)
         return blend(face, host, inside * random_blob(PORTRAIT_RADII, rng))

@@ -13,6 +13,8 @@ import numpy as np
 import torch
 from threadpoolctl import threadpool_limits
 
+_MAX_LOADED_BYTES = 10**8
+
 
 def run_stage(
     work: Path, seed: int, name: str, make: Callable[[np.random.Generator], Any]
@@ -25,7 +27,9 @@ def run_stage(
         joblib.dump(result, path.with_suffix(".partial"))
         path.with_suffix(".partial").replace(path)
         del result
-    return joblib.load(path)
+    # Tiles take gigabytes, which the system can share and page out.
+    is_large = path.stat().st_size > _MAX_LOADED_BYTES
+    return joblib.load(path, mmap_mode="r" if is_large else None)
 
 
 @contextmanager

@@ -3,19 +3,21 @@
 Places are (x, y) from an image's top-left corner, and rotations are skpose's.
 """
 
+import os
 from pathlib import Path
 from typing import NamedTuple
 
 import cv2
 import numpy as np
-import onnxruntime
 from scipy.spatial.transform import Rotation
 
-from skpose._networks._pose import nearest_rotations, tilt_of
+from skpose._finding._pose import nearest_rotations, tilt_of
 from skpose._utils._typing import Array
-from skpose._windows import Window, cut, resample
+from skpose._windows import Window, crop_box, cut, resample
 
 MIRROR = np.diag([-1.0, 1.0, 1.0])
+# The side of a face in pixels, and that of the crop round it.
+_CLOSER_LOOKS = [(28, 96), (44, 96)]
 
 
 class YuNet:
@@ -36,6 +38,23 @@ class YuNet:
             return np.empty((0, 15))
         return faces / np.append(np.full(14, zoom), 1)
 
+    def closer_looks(self, bgr: Array, place: Window) -> list[float]:
+        """Return a place's scores at two sizes that suit YuNet, each also mirrored.
+
+        A real face keeps its score, and one that was found by luck does not.
+        """
+        scores = []
+        for side, n_pixels in _CLOSER_LOOKS:
+            reach = place.side * n_pixels / side
+            box = place.x - reach / 2, place.y - reach / 2, reach, reach
+            crop = crop_box(bgr, box, (n_pixels, n_pixels))
+            for faces in (self(crop), self(cv2.flip(crop, 1))):
+                offsets = faces[:, :2] + faces[:, 2:4] / 2 - n_pixels / 2
+                zooms = np.log(faces[:, 2] * faces[:, 3] / side**2) / 2
+                is_same = (np.hypot(*offsets.T) < side / 3) & (np.abs(zooms) < 0.5)
+                scores.append(faces[is_same, 14].max(initial=0))
+        return scores
+
 
 class Head(NamedTuple):
     """What opentrack's network says of a window."""
@@ -54,6 +73,10 @@ class Opentrack:
     MARGIN = 1.1
 
     def __init__(self, models: Path) -> None:
+        # It sends telemetry unless this is set before it is imported.
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+        import onnxruntime
+
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = 1, 3
         path = models / "opentrack-head-pose-0.4-small-int8.onnx"

@@ -1,6 +1,7 @@
-"""Small grey pictures, each with a head or a decoy upright in its middle."""
+"""Small BGR pictures, each with a head or a decoy upright in its middle."""
 
-from collections.abc import Iterable, Iterator
+import math
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,16 +9,18 @@ import cv2
 import numpy as np
 
 from skpose._utils._typing import Array
-from skpose._windows import Window, cut, to_grey
+from skpose._windows import MAX_STEP, Window, resample
 from skpose.angles import to_rotation
 from training.anatomy import MIRRORED_LANDMARKS, Anatomy
 from training.images import read_bgr
-from training.label import Photo
+from training.label import DOUBTFUL_SCORE, SURE_SCORE, Photo
 from training.teachers import MIRROR
 
 TILE_PIXELS = 144
 # The face in a tile.
 FACE = Window(TILE_PIXELS / 2, TILE_PIXELS / 2, 54.0)
+# A scene is kept at half its size, unless a face has a shorter side than this.
+_SMALL_FACE = 60
 
 
 class Face(NamedTuple):
@@ -43,9 +46,9 @@ class Face(NamedTuple):
 class Scene(NamedTuple):
     """A whole photo, with the place of everything that may be a face."""
 
-    grey: Array  # uint8
+    copies: list[Array]  # from ``halvings``
     windows: Array  # (k, 4)
-    photo: Photo
+    is_sure: Array  # (k,)
 
     def is_clear(self, window: Window) -> bool:
         """Tell whether a window is far from any face of about its size."""
@@ -58,7 +61,7 @@ class Scene(NamedTuple):
         self, sides: tuple[float, float], rng: np.random.Generator
     ) -> Window:
         """Draw a window that is roughly inside the photo and roughly upright."""
-        height, width = self.grey.shape
+        height, width = self.copies[0].shape[:2]
         side = min(np.exp(rng.uniform(*np.log(sides))), height, width)
         x, y = rng.uniform(0.4 * side, np.array([width, height]) - 0.4 * side)
         return Window(x, y, side, rng.normal(0, 0.15))
@@ -66,25 +69,46 @@ class Scene(NamedTuple):
 
 def read_scenes(data: Path, photos: Iterable[Photo], anatomy: Anatomy) -> list[Scene]:
     """Load the photos that are not tight portraits."""
-    return [
-        Scene(
-            to_uint8(to_grey(read_bgr(data / photo.name))),
-            np.reshape([anatomy.window(label) for label in photo.faces], (-1, 4)),
-            photo,
-        )
-        for photo in photos
-        if not photo.is_portrait
-    ]
+    scenes = []
+    for photo in photos:
+        if photo.is_portrait:
+            continue
+        faces = photo.faces[photo.faces["score"] > DOUBTFUL_SCORE]
+        windows = np.reshape([anatomy.window(label) for label in faces], (-1, 4))
+        copies, is_sure = halvings(read_bgr(data / photo.name)), faces["score"]
+        is_sure = is_sure >= SURE_SCORE
+        is_large = min(copies[0].shape[:2]) > 600
+        if is_large and not (windows[is_sure, 2] < _SMALL_FACE).any():
+            copies, windows = copies[1:], windows / (2, 2, 2, 1)
+        scenes.append(Scene(copies, windows, is_sure))
+    return scenes
 
 
-def cut_tile(image: Array, window: Window) -> Array:
+def halvings(image: Array) -> list[Array]:
+    """Return an image and ever smaller copies, each exactly half the last."""
+    copies = [image]
+    while min(copies[-1].shape[:2]) >= 48:
+        copies.append(cv2.resize(copies[-1], None, fx=0.5, fy=0.5))
+    return copies
+
+
+def cut_from(copies: Sequence[Array], window: Window, n_pixels: int) -> Array:
+    """Cut a window out of the largest of ``halvings`` that does not alias."""
+    step = window.side / n_pixels
+    index = min(max(math.ceil(math.log2(step / MAX_STEP)), 0), len(copies) - 1)
+    x, y, step = (value / 2**index for value in (*window[:2], step))
+    return resample(copies[index], (x, y), (n_pixels,) * 2, (step, step), window.tilt)
+
+
+def cut_tile(copies: Sequence[Array], window: Window) -> Array:
     """Return the tile round a window."""
-    return to_uint8(cut(image, window, TILE_PIXELS, TILE_PIXELS / FACE.side))
+    side = window.side * TILE_PIXELS / FACE.side
+    return cut_from(copies, window._replace(side=side), TILE_PIXELS)
 
 
-def to_uint8(pixels: Array) -> Array:
-    """Round and clip."""
-    return np.rint(pixels.clip(0, 255)).astype(np.uint8)
+def grey_tiles(tiles: Iterable[Array]) -> Array:
+    """Return the mean of the colours of a stack of tiles."""
+    return np.array([cv2.transform(tile, np.full((1, 3), 1 / 3)) for tile in tiles])
 
 
 def stack_faces(faces: Iterable[Face]) -> Face:
@@ -99,10 +123,11 @@ def photo_tiles(
     for photo in photos:
         if not len(photo.taught):
             continue
-        grey = to_grey(read_bgr(data / photo.name))
+        bgr = read_bgr(data / photo.name)
         inside = cv2.copyMakeBorder(
-            np.full(grey[2:, 2:].shape, 255, np.uint8), *[1] * 4, cv2.BORDER_CONSTANT
+            np.full_like(bgr[2:, 2:, 0], 255), *[1] * 4, cv2.BORDER_CONSTANT
         )
+        layers = halvings(bgr), halvings(inside)
         for label in photo.taught:
             window = anatomy.window(label)
             upright = to_rotation([0, 0, -np.degrees(window.tilt)])
@@ -111,7 +136,7 @@ def photo_tiles(
             landmarks /= window.side
             if np.isnan(landmarks[0, 0]):
                 landmarks = anatomy.landmarks @ rotation[:2].T
-            tiles = (cut_tile(image, window) for image in (grey, inside))
+            tiles = (cut_tile(copies, window) for copies in layers)
             yield Face(*tiles, rotation, landmarks)
 
 
@@ -120,7 +145,7 @@ def backgrounds(scenes: list[Scene], n_tiles: int, rng: np.random.Generator) -> 
     tiles: list[Array] = []
     while len(tiles) < n_tiles:
         scene = scenes[rng.integers(len(scenes))]
-        window = scene.random_window((24, 250), rng)
+        window = scene.random_window((16, 160), rng)
         if scene.is_clear(window):
-            tiles.append(cut_tile(scene.grey, window))
+            tiles.append(cut_tile(scene.copies, window))
     return np.array(tiles)

@@ -1,65 +1,70 @@
-"""What the checker and the pose network share: windows on tiles, and hard decoys."""
+"""What a pose network is shown: windows on tiles, and hard decoys."""
 
 import math
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from skpose._networks._pose import prepare_face
+from skpose._finding._pose import prepare_face
 from skpose._utils._typing import Array
-from skpose._windows import Window
+from skpose._windows import Window, cut
 from training.accessories import dress
-from training.augment import blend, degrade, random_blob, relight
-from training.models import MirrorNetwork
+from training.augment import blend, degrade, glare, random_blob, relight
+from training.models import MirrorNetwork, fast_precision
 from training.sampling import PORTRAIT_RADII, Sampler
 from training.tiles import FACE, TILE_PIXELS
 
+# The network sees this many pixels across this multiple of the face's side.
+WINDOW_PIXELS, WINDOW_MARGIN = 64, 1.35
+# What is this many of a face's deviations brighter would leave the face no contrast.
+GLARE = 5.0
 # A decoy is drawn in proportion to this plus the score that the network gives it.
 _DECOY_FLOOR = 0.01
-_SCORED_AT_ONCE = 250
+_N_SCORED, _SCORED_AT_ONCE = 6000, 50
+_GLARE_SHARE = 0.03
+_FACE_IN_WINDOW = Window(*[WINDOW_PIXELS / 2] * 2, WINDOW_PIXELS / WINDOW_MARGIN)
 
 
-class Camera(NamedTuple):
-    """How a network's windows are cut and spoilt."""
+def photograph(tile: Array, window: Window, rng: np.random.Generator) -> Array:
+    """Return a window as the network gets it from some camera."""
+    if rng.uniform() < 0.1:
+        # The photo ends close to the face, or cuts into it.
+        left, top, right, bottom = rng.integers(10, 56, 4)
+        tile = tile[top : TILE_PIXELS - bottom, left : TILE_PIXELS - right]
+        window = window._replace(x=window.x - left, y=window.y - top)
+    pixels = relight(_cut(tile, window), rng)
+    if rng.uniform() < _GLARE_SHARE:
+        pixels = glare(pixels, _FACE_IN_WINDOW, rng)
+    return prepare_face(degrade(pixels, 4.0, 0.38, rng), GLARE)
 
-    cut: Callable[[Array, Window], Array]
-    max_shrink: float
-    blurred_share: float
 
-    def __call__(self, tile: Array, window: Window, rng: np.random.Generator) -> Array:
-        """Return a window as the network gets it."""
-        if rng.uniform() < 0.1:
-            # The photo ends close to the face, or cuts into it.
-            left, top, right, bottom = rng.integers(10, 56, 4)
-            tile = tile[top : TILE_PIXELS - bottom, left : TILE_PIXELS - right]
-            window = window._replace(x=window.x - left, y=window.y - top)
-        pixels = relight(self.cut(tile, window), rng)
-        return prepare_face(degrade(pixels, self.max_shrink, self.blurred_share, rng))
+def _cut(tile: Array, window: Window) -> Array:
+    return cut(tile, window, WINDOW_PIXELS, WINDOW_MARGIN)
 
 
 class Decoys:
     """Windows without a face, drawn more often where the network sees one."""
 
-    def __init__(self, tiles: Array, sampler: Sampler, camera: Camera) -> None:
-        self._tiles, self._sampler, self._camera = tiles, sampler, camera
+    def __init__(self, tiles: Array, sampler: Sampler) -> None:
+        self._tiles, self._sampler = tiles, sampler
 
     def mine(
         self,
         network: MirrorNetwork,
         score: Callable[[Tensor], Tensor],
-        n_rounds: int,
         rng: np.random.Generator,
     ) -> None:
         """Score a new sample of decoys."""
-        self._places = [self._place(rng) for _ in range(n_rounds * _SCORED_AT_ONCE)]
+        self._places = [self._place(rng) for _ in range(_N_SCORED)]
         scores = []
         for start in range(0, len(self._places), _SCORED_AT_ONCE):
             places = self._places[start : start + _SCORED_AT_ONCE]
-            pixels = [prepare_face(self._camera.cut(*place)) for place in places]
-            scores.append(score(network(tensor(pixels)).flatten(1)).numpy())
+            pixels = [prepare_face(_cut(*place), GLARE) for place in places]
+            with fast_precision():
+                output = network(tensor(pixels)).flatten(1)
+            scores.append(score(output.float()).numpy())
         weights = np.concatenate(scores).astype(np.float64) + _DECOY_FLOOR
         self._cumulative = np.cumsum(weights)[:-1] / weights.sum()
 
@@ -72,7 +77,7 @@ class Decoys:
         if rng.uniform() < 0.08:
             tile, cloth = tile.copy(), self._sampler.background(rng)
             dress(tile, np.eye(3), self._sampler.material.anatomy, cloth, 1, rng)
-        return self._camera(tile, window.moved(*offsets((0.04, 0.06, 0.1), rng)), rng)
+        return photograph(tile, window.moved(*offsets((0.04, 0.06, 0.1), rng)), rng)
 
     def _place(self, rng: np.random.Generator) -> tuple[Array, Window]:
         kind = rng.uniform()

@@ -49,18 +49,17 @@ def _avatar_frames(rng: np.random.Generator) -> Iterator[tuple[Array, ...]]:
             view, turn = random_view(head, rng), np.eye(4)
             turn[:3, :3] = to_rotation(rng.uniform(-1, 1, 3) * (22, 9, 15))
             camera = turn @ look_at(eyes, view, rng.uniform(0.5, 3))
-            grey, cover, shown = studio.draw(camera, matrix[0, 0], _FRAME, rng)
+            bgr, cover, shown = studio.draw(camera, matrix[0, 0], _FRAME, rng)
             x, y, depth = matrix @ apply(camera, middle)
             sides = matrix[0, 0] * _BOX / depth * rng.uniform(0.9, 1.1)
             corner = np.array([x, y]) / depth + sides * rng.normal(-0.5, 0.05, 2)
             left, top, width, height = np.r_[corner, sides].clip(0).astype(int)
             hidden = (cover - shown)[top : top + height, left : left + width]
             if hidden.mean() / 255 < _MAX_HIDDEN:
-                scene = cv2.resize(
-                    scenes[rng.integers(len(scenes))][..., 1], _FRAME[::-1]
-                )
+                scene = cv2.resize(scenes[rng.integers(len(scenes))], _FRAME[::-1])
+                rgb = cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB)
                 yield (
-                    blend(grey, scene, cover / np.float32(255)),
+                    blend(rgb, scene, cover / np.float32(255)),
                     np.r_[corner, sides],
                     from_rotation(camera[:3, :3] @ head),
                     apply(camera, eyes),

@@ -361,7 +361,7 @@ class EllipsoidYawEstimator(FindsFaces, StatelessStep):
             if sweep and state["head_width"] is None and not sweep.whole:
                 # The default width was 1.2 windows of the cascade, and then 1.35.
                 sweep = sweep._replace(head_width=round(sweep.head_width * 9 / 8))
-        if sweep:
+        if sweep and saved_format < 3:
             state["_sweep"] = StripSweep(*sweep)
             state["_placement"] = Placement(
                 box_depth=0, outline_weight=1, least_outline_width=0, n_windows=1.35

@@ -9,9 +9,11 @@ from typing import Any
 import numpy as np
 from sklearn.utils import Bunch
 
+from skpose._finding._faces import Face
+from skpose._finding._networks import Networks
+from skpose._finding._pose import tilt_of
 from skpose._finding._tables import face_table
 from skpose._intake import are_in_frames, as_batch, check_boxes_per_image
-from skpose._networks import Face, Networks, tilt_of
 from skpose._utils._typing import Array, Images
 from skpose._windows import Lens
 from skpose.angles import to_rotation

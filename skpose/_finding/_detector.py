@@ -3,16 +3,17 @@
 import math
 from collections.abc import Sequence
 from functools import partial
-from itertools import islice
 from numbers import Real
 from typing import Any
 
 import numpy as np
 from sklearn.utils import Bunch
 
+from skpose._finding._faces import N_READING_VALUES, Face
+from skpose._finding._intervals import angles_of
 from skpose._finding._pretrained import Pretrained
+from skpose._finding._pyramid import DEFAULT_MIN_SIZE
 from skpose._finding._tables import face_table, one_row_per_image
-from skpose._networks import DEFAULT_MIN_SIZE, N_READING_VALUES, Face, angles_of
 from skpose._utils._sklearn import Interval
 from skpose._utils._typing import Array, Images
 
@@ -20,17 +21,17 @@ from skpose._utils._typing import Array, Images
 class FaceDetector(Pretrained):
     """Find faces in photos, from frontal to profile, with no training.
 
-    A small network proposes places at every scale, a second one checks them, and the
-    pose network has the last word. They ship with skpose; :ref:`model_card` says where
-    they fail. Faces above an eighth of the shorter side are found at any roll.
+    A small network proposes places at every scale, and the pose network reads each.
+    They ship with skpose; :ref:`model_card` says where they fail. Faces above an eighth
+    of the shorter side are found at any roll.
 
     Parameters
     ----------
     min_size : float, default=0.03
         Height of the smallest face to look for, as a share of the image's shorter side.
-        Ones up to a third smaller may be found too. Going below 0.2, 0.1 or 0.03
-        makes the search up to four times slower, and adds only smaller faces. Faces
-        less than about 14 pixels high are rarely found.
+        Ones up to a third smaller may be found too. Going below 0.12, 0.06 or 0.03
+        makes the search up to four times slower. Faces less than about 14 pixels high
+        are rarely found.
     threshold : float, default=0.5
         The least score of a face. Raise it for fewer false faces, and lower it to miss
         fewer real ones.
@@ -53,10 +54,10 @@ class FaceDetector(Pretrained):
     References
     ----------
     The networks are skpose's own, and :doc:`/training` says how they were made. The
-    idea of proposing places and then checking them is that of:
+    finder learns by the loss of:
 
-    H. Li, Z. Lin, X. Shen, J. Brandt and G. Hua, "A convolutional neural network
-    cascade for face detection", CVPR 2015.
+    T.-Y. Lin, P. Goyal, R. Girshick, K. He and P. Dollár, "Focal loss for dense object
+    detection", ICCV 2017.
 
     Examples
     --------
@@ -97,7 +98,8 @@ class FaceDetector(Pretrained):
         X : array-like or list of images
             Images in any form that :ref:`conventions` lists.
         max_faces : int, default=None
-            Stop the search of an image once it has given this many.
+            Keep only so many of each image's largest faces. With 1 it is the
+            :ref:`main face <main-face>`, and the search stops early.
 
         Returns
         -------
@@ -116,7 +118,7 @@ class FaceDetector(Pretrained):
         return table
 
     def transform(self, X: Any) -> Array:
-        """Return the box of each image's largest face.
+        """Return the box of each image's :ref:`main face <main-face>`.
 
         Parameters
         ----------
@@ -146,8 +148,7 @@ class FaceDetector(Pretrained):
         return face_table(faces, owners), faces
 
     def _search(self, max_faces: int | None, images: Images) -> list[list[Face]]:
-        search = self._networks.search
+        search, settings = self._networks.search, (self.min_size, self._min_logit)
         return [
-            list(islice(search(image, self.min_size, self._min_logit), max_faces))
-            for image in images
+            search(image, *settings, max_faces == 1)[:max_faces] for image in images
         ]

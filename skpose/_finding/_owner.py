@@ -5,8 +5,9 @@ from typing import Any
 from sklearn.utils import Bunch
 
 from skpose._finding._detector import FaceDetector
+from skpose._finding._keeping import KeepsNetworks
+from skpose._finding._networks import Networks
 from skpose._intake import ImageEstimator
-from skpose._networks import KeepsNetworks, Networks
 from skpose._utils._migration import State
 from skpose._utils._sklearn import check_params
 
@@ -16,7 +17,7 @@ def check_detector(
 ) -> Any:
     """Return the detector that a parameter stands for, with its owner's settings."""
     if detector is None:
-        detector = FaceDetector(min_size=networks.min_size)
+        detector = FaceDetector()
     if not isinstance(detector, FaceDetector):
         return detector
     return detector._shallow_copy(
@@ -44,7 +45,7 @@ class FindsFaces(KeepsNetworks, ImageEstimator):
             check_params(self.detector)
 
     def _migrate(self, state: State, saved_format: int) -> None:
-        if (detector := state.get("detector")) is not None:
+        if saved_format < 3 and (detector := state.get("detector")) is not None:
             detect = getattr(type(detector), "detect", None)
             state["_takes_boxes_only"] = detect is not FaceDetector.detect
         super()._migrate(state, saved_format)

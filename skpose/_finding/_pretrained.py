@@ -1,7 +1,7 @@
 """What the estimators that run the shipped networks share."""
 
+from skpose._finding._keeping import KeepsNetworks
 from skpose._intake import StatelessStep
-from skpose._networks import KeepsNetworks
 from skpose._utils._typing import Images
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit
 from sklearn.utils import Bunch
 
-from skpose._networks import Face
+from skpose._finding._faces import Face
 from skpose._utils._typing import Array
 
 

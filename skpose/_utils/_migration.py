@@ -6,8 +6,8 @@ from typing import Any
 from sklearn.base import BaseEstimator
 
 State = dict[str, Any]
-# 1 is the format of version 0.1.0, 2 that of 0.2.0, and 3 that of 0.3.0.
-FORMAT = 3
+# Format n is that of version 0.n.0.
+FORMAT = 4
 
 
 class Versioned(BaseEstimator):

@@ -12,6 +12,8 @@ from typing import Any
 
 # For each module of an earlier version: its saved class, and what stands for it now.
 _MOVED = {
+    "_networks._first": ("first_networks", "_finding._earlier:first_networks"),
+    "_networks._shipped": ("networks_of", "_finding._earlier:cascade_networks"),
     "augment._regressor": ("AugmentedRegressor", "pipelines._saved:SavedRegressor"),
     "embedding._anmm": ("ANMM", "embedding:ANMM"),
     "embedding._iso_projection": ("IsoProjection", "embedding:IsoProjection"),

@@ -13,13 +13,15 @@ from skpose._windows._pixels import (
     resize,
     resize_grey,
     standardize,
+    to_floats,
     to_grey,
 )
 from skpose._windows._sampling import resample
-from skpose._windows._squares import Window, cut, smooth_grey
+from skpose._windows._squares import MAX_STEP, Window, cut, smooth
 from skpose._windows._views import Lens, View
 
 __all__ = [
+    "MAX_STEP",
     "Lens",
     "View",
     "Window",
@@ -33,7 +35,8 @@ __all__ = [
     "resample",
     "resize",
     "resize_grey",
-    "smooth_grey",
+    "smooth",
     "standardize",
+    "to_floats",
     "to_grey",
 ]

@@ -1,6 +1,8 @@
 """Prepare validated images: make them grey, resize them and standardise them."""
 
 import math
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import cv2
@@ -21,18 +23,15 @@ def float_dtype(images: Images) -> np.dtype[Any]:
     return np.dtype(np.float32 if exact else np.float64)
 
 
-def is_planar(image: Array) -> bool:
-    """Tell whether 8-bit colours lie in separate planes, which OpenCV would copy."""
-    is_color = image.ndim == 3 and image.shape[2] > 1
-    return is_color and image.strides[1] == 1 and image.dtype == np.uint8
+def to_floats(image: Array, dtype: DTypeLike = np.float32) -> Array:
+    """Return R, G and B as floats, or else the one channel without its axis."""
+    if image.ndim == 3:
+        image = image[..., 0] if image.shape[2] == 1 else image[..., :3]
+    return np.asarray(image, dtype, order="C")
 
 
 def to_grey(image: Array, dtype: DTypeLike = np.float32) -> Array:
     """Return the mean of R, G and B as floats. Alpha is ignored."""
-    if is_planar(image):
-        total = np.add(image[..., 0], image[..., 1], dtype=np.uint16)
-        total += image[..., 2]
-        return np.divide(total, 3, dtype=dtype)
     image = np.asarray(image, dtype)
     if image.ndim == 2 or image.shape[2] == 1:
         return image.reshape(image.shape[:2])
@@ -59,6 +58,11 @@ def resize(image: Array, size: Size) -> Array:
 
 def resize_grey(image: Array, size: Size, dtype: DTypeLike = np.float32) -> Array:
     """Return the image grey, resized and unrounded, whatever its dtype."""
+    return resize_as(partial(to_grey, dtype=dtype), image, size)
+
+
+def resize_as(convert: Callable[[Array], Array], image: Array, size: Size) -> Array:
+    """Convert an image to floats and resize it, without a large copy."""
     if image.size > 2 * _STRIP_VALUES and image.shape[1] > size[1]:
         # Resizing is separable: narrow a large photo strip by strip, in the cache.
         # Its rows shrink there too, if no area straddles two strips.
@@ -66,11 +70,11 @@ def resize_grey(image: Array, size: Size, dtype: DTypeLike = np.float32) -> Arra
         height = shrink * math.ceil(_STRIP_VALUES / image[:shrink].size)
         image = np.concatenate(
             [
-                resize(to_grey(strip, dtype), (len(strip) // shrink, size[1]))
+                resize(convert(strip), (len(strip) // shrink, size[1]))
                 for strip in np.split(image, range(height, len(image), height))
             ]
         )
-    return resize(to_grey(image, dtype), size)
+    return resize(convert(image), size)
 
 
 def grey_stack(

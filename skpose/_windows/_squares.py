@@ -1,8 +1,7 @@
 """Cut grey squares at any size and tilt, alike for an image and its mirror image."""
 
 import math
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import cv2
@@ -10,11 +9,11 @@ import numpy as np
 
 from skpose._utils._opencv import opencv_view
 from skpose._utils._typing import Array
-from skpose._windows._pixels import is_planar, resize_grey, to_grey
+from skpose._windows._pixels import resize_as, to_grey
 from skpose._windows._sampling import resample
 
 # Samples are taken at most this many pixels apart; further, and the image is halved.
-_MAX_STEP = 1.6
+MAX_STEP = 1.6
 # An image with more values is shrunk strip by strip, never copied whole as floats.
 _MAX_COPIED_VALUES = 2**22
 # A sparse sample is the mean of this many pixels, squared. Picking them out saves time
@@ -69,9 +68,9 @@ def cut(
 ) -> Array:
     """Sample ``margin`` times a window, upright and grey. The image's edge repeats.
 
-    ``copies`` are results of ``smooth_grey``, ever smaller. The smallest that has
+    ``copies`` are results of ``smooth``, ever smaller. The smallest that has
     enough detail is read in place of the image, which saves time. ``is_sparse`` is
-    as for ``smooth_grey``.
+    as for ``smooth``.
     """
     step = margin * window.side / n_pixels
     cos, sin = step * math.cos(window.tilt), step * math.sin(window.tilt)
@@ -116,19 +115,24 @@ def smooth_part(
     """Return the square round a centre, ready to be sampled ``step`` pixels apart."""
     height, width = image.shape[:2]
     for copy in copies:
-        if len(copy) == height or step * len(copy) / height > _MAX_STEP / 2:
+        if len(copy) == height or step * len(copy) / height > MAX_STEP / 2:
             image = copy
     half_side = half_side + step + 1
     scale_y, scale_x = image.shape[0] / height, image.shape[1] / width
     top, bottom = _span(scale_y * center[1], scale_y * half_side, image.shape[0])
     left, right = _span(scale_x * center[0], scale_x * half_side, image.shape[1])
-    source = smooth_grey(image[top:bottom, left:right], scale_y * step, is_sparse)
+    source = smooth(image[top:bottom, left:right], scale_y * step, is_sparse)
     zoom_y, zoom_x = source.shape[0] / (bottom - top), source.shape[1] / (right - left)
     return source, Part(scale_x, scale_y, left, top, zoom_x, zoom_y)
 
 
-def smooth_grey(image: Array, step: float, is_sparse: bool = False) -> Array:
-    """Return unrounded grey, halved until it can be sampled ``step`` pixels apart.
+def smooth(
+    image: Array,
+    step: float,
+    is_sparse: bool = False,
+    convert: Callable[[Array], Array] = to_grey,
+) -> Array:
+    """Return unrounded floats, halved until it can be sampled ``step`` pixels apart.
 
     With ``is_sparse``, only a few of the pixels round each sample are read, so the time
     does not grow with ``step``. More noise is left, which suits the frames of a video.
@@ -136,7 +140,7 @@ def smooth_grey(image: Array, step: float, is_sparse: bool = False) -> Array:
     is_thinned = is_sparse and step > 2 * _SPARSE_PIXELS
     if is_thinned:
         image, step = _thinned(image, step / _SPARSE_PIXELS), _SPARSE_PIXELS
-    n_halvings = max(math.ceil(math.log2(step / _MAX_STEP)), 0)
+    n_halvings = max(math.ceil(math.log2(step / MAX_STEP)), 0)
     sizes = [
         (math.ceil(image.shape[0] / 2**n), math.ceil(image.shape[1] / 2**n))
         for n in range(1, n_halvings + 1)
@@ -146,25 +150,20 @@ def smooth_grey(image: Array, step: float, is_sparse: bool = False) -> Array:
         # accuracy. Only rows can be skipped without a copy.
         image = image[::2]
     if sizes and image.size > _MAX_COPIED_VALUES:
-        return resize_grey(image, sizes[-1])
-    grey = to_grey(image)
+        return resize_as(convert, image, sizes[-1])
+    image = convert(image)
     for size in sizes:
-        grey = cv2.resize(grey, size[::-1])
-    return grey
+        image = cv2.resize(image, size[::-1])
+    return image
 
 
 def _thinned(image: Array, spacing: float) -> Array:
     """Pick rows and columns that lie about ``spacing`` apart."""
     height, width = (math.ceil(n / spacing) for n in image.shape[:2])
     rows = (np.arange(0.5, height) * (len(image) / height)).astype(np.intp)
-    pick = partial(cv2.resize, interpolation=cv2.INTER_NEAREST_EXACT)
-    if is_planar(image):
-        lines = image.swapaxes(1, 2)[rows].reshape(-1, image.shape[1])
-        return (
-            pick(lines, (width, len(lines))).reshape(height, -1, width).swapaxes(1, 2)
-        )
     # Rows go first, since OpenCV would copy all of a view such as ``bgr[..., ::-1]``.
-    return pick(opencv_view(image[rows]), (width, height))
+    lines = opencv_view(image[rows])
+    return cv2.resize(lines, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
 
 
 def _span(center: float, half_side: float, length: int) -> tuple[int, int]:

@@ -10,9 +10,7 @@ from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from skpose._intake import ImageEstimator, clip_crops
-from skpose._labels import ANGLE_NAMES, balanced_sample
-from skpose._networks import (
+from skpose._finding import (
     N_FEATURES,
     N_FRAMING_CROPS,
     KeepsNetworks,
@@ -20,6 +18,8 @@ from skpose._networks import (
     framed_window,
     learn_framing,
 )
+from skpose._intake import ImageEstimator, clip_crops
+from skpose._labels import ANGLE_NAMES, balanced_sample
 from skpose._utils._sklearn import StrOptions, check_input_features, checked_fit
 from skpose._utils._typing import Array, Images
 from skpose._windows import float_dtype

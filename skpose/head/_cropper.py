@@ -14,15 +14,21 @@ from skpose._ellipsoid import (
     segment_around,
     segment_central,
 )
-from skpose._finding import FaceDetector, FindsFaces, find_faces, one_row_per_image
+from skpose._finding import (
+    Face,
+    FaceDetector,
+    FindsFaces,
+    find_faces,
+    framed_boxes,
+    one_row_per_image,
+)
 from skpose._intake import StatelessStep, check_size, is_rows, tables_only_for_rows
-from skpose._networks import Face, framed_boxes
 from skpose._utils._migration import State
 from skpose._utils._sklearn import HasMethods, Interval, StrOptions
 from skpose._utils._typing import Array, Images, Size
 from skpose._windows import crop_each, fit_boxes
 
-# Both are framings, as skpose._networks._framing defines them.
+# Both are framings, as skpose._finding._framing defines them.
 _FRAMINGS = {
     # The head lies behind its face. A robust linear fit to the outlines of the heads of
     # Pointing'04, hair included.
@@ -45,7 +51,7 @@ Hulls = list[Array | None]
 
 @tables_only_for_rows
 class HeadCropper(FindsFaces, StatelessStep):
-    """Find the largest face in each frame, and crop its head.
+    """Find the :ref:`main face <main-face>` in each frame, and crop its head.
 
     A frame without a face gives a blank crop, all zeros, and :meth:`find_heads` tells
     which those are. Nothing is learnt, so ``fit`` is optional. See

@@ -11,8 +11,11 @@ from numpy.typing import ArrayLike
 from sklearn.utils import Bunch
 
 from skpose._finding import (
+    Face,
     FindsFaces,
     Pretrained,
+    angles_and_bounds,
+    angles_of,
     face_table,
     find_faces,
     landmarks_of,
@@ -23,7 +26,6 @@ from skpose._finding import (
 )
 from skpose._intake import check_boxes_per_image
 from skpose._labels import ANGLE_NAMES, matched, with_names
-from skpose._networks import Face, angles_and_bounds, angles_of
 from skpose._utils._sklearn import HasMethods
 from skpose._utils._typing import Array, Images
 from skpose._windows import Lens
@@ -102,7 +104,7 @@ class HeadPoseEstimator(FindsFaces, Pretrained):
         self.verbose = verbose
 
     def predict(self, X: Any, return_interval: bool = False) -> Any:
-        """Return the angles of each image's largest face.
+        """Return the angles of each image's :ref:`main face <main-face>`.
 
         Parameters
         ----------

@@ -12,9 +12,14 @@ from sklearn.base import is_classifier
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
-from skpose._finding import check_detector
+from skpose._finding import (
+    Face,
+    Networks,
+    check_detector,
+    framed_boxes,
+    shipped_networks,
+)
 from skpose._labels import ANGLE_NAMES, Circles, check_columns
-from skpose._networks import Face, Networks, framed_boxes, shipped_networks
 from skpose._utils._meta import final_step
 from skpose._utils._typing import Array, Size
 from skpose._windows import crop_box, fit_boxes

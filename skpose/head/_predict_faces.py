@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 from sklearn.utils import Bunch, gen_batches
 
-from skpose._finding import check_detector, find_faces, landmarks_of, read_boxes
+from skpose._finding import Face, check_detector, find_faces, landmarks_of, read_boxes
 from skpose._intake import check_boxes_per_image, check_images, clip_frames, map_images
-from skpose._networks import Face
 from skpose._utils._sklearn import Interval, validate_params
 from skpose._utils._typing import Array
 from skpose.head._estimator import HeadPoseEstimator

@@ -9,7 +9,13 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.utils import check_consistent_length
 
-from skpose._finding import check_detector
+from skpose._finding import (
+    N_FRAMING_CROPS,
+    Face,
+    KeepsNetworks,
+    check_detector,
+    learn_framing,
+)
 from skpose._intake import as_batch, check_size, clip_crops, is_blank
 from skpose._labels import (
     PERIOD,
@@ -19,7 +25,6 @@ from skpose._labels import (
     check_columns,
     meant_columns,
 )
-from skpose._networks import N_FRAMING_CROPS, Face, KeepsNetworks, learn_framing
 from skpose._utils._sklearn import Interval, chunk_slices
 from skpose._utils._typing import Array, Images
 from skpose.augment import AugmentedRegressor

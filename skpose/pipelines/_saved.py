@@ -108,6 +108,8 @@ class SavedRegressor(PoseRegressor):
 
     def _migrate(self, state: State, saved_format: int) -> None:
         super()._migrate(state, saved_format)
+        if saved_format >= 3:
+            return
         if isinstance(state.get("mirror", "auto"), str):  # a trial model found the rule
             state["mirror"] = False
         if saved_format == 1:

@@ -4,7 +4,7 @@ import math
 
 import cv2
 
-from skpose._networks import Face
+from skpose._finding import Face
 from skpose._utils._typing import Array
 from skpose._windows import Window, cut
 

@@ -5,8 +5,14 @@ from collections.abc import Sequence
 from copy import copy
 from typing import Any
 
-from skpose._finding import FaceDetector, find_faces, read_found
-from skpose._networks import Face, Networks, overlaps
+from skpose._finding import (
+    Face,
+    FaceDetector,
+    Networks,
+    find_faces,
+    overlaps,
+    read_found,
+)
 from skpose._utils._typing import Array
 from skpose._windows import Lens, Window
 

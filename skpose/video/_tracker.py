@@ -9,16 +9,18 @@ from typing import Any
 import numpy as np
 from sklearn.utils import Bunch
 
-from skpose._finding import check_detector, face_table, landmarks_of
-from skpose._intake import check_images, clip_frames
-from skpose._labels import ANGLE_NAMES, check_columns
-from skpose._networks import (
+from skpose._finding import (
     Face,
     angles_and_bounds,
+    check_detector,
+    face_table,
     is_inside,
+    landmarks_of,
     overlaps,
     shipped_networks,
 )
+from skpose._intake import check_images, clip_frames
+from skpose._labels import ANGLE_NAMES, check_columns
 from skpose._utils._sklearn import HasMethods, Interval, check_params, validate_params
 from skpose._utils._typing import Array
 from skpose._windows import Lens

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
+from skpose._finding import Face, is_inside
 from skpose._labels import Circles, wrapped
-from skpose._networks import Face, is_inside
 from skpose._utils._typing import Array
 from skpose._windows import Window, cut, standardize
 from skpose.video._cuts import CutWatch

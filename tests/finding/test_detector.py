@@ -10,21 +10,19 @@ from skpose import EllipsoidYawEstimator, FaceDetector, HeadCropper, HeadPoseEst
 from skpose.datasets import make_heads
 from skpose.metrics import make_angle_scorer
 from skpose.video import PoseTracker
-from tests.head.test_estimator import BLANK, FACE, HEADS, PHOTO, group, predict
+from tests.head.test_estimator import BLANK, FACE, HEADS, PHOTO, group
 from tests.scenes import compose
 
 
-def test_predict_does_not_search_the_fine_levels_after_a_large_face(monkeypatch):
-    from skpose._networks import _search
-
-    steps, propose = [], _search.propose_in_level
-    monkeypatch.setattr(
-        _search, "propose_in_level", lambda *a: steps.append(a[1].shape) or propose(*a)
-    )
-    predict(PHOTO)
-    n_for_largest = len(steps)
-    HeadPoseEstimator().predict_faces([PHOTO])
-    assert n_for_largest < len(steps) - n_for_largest
+def test_stopping_at_the_main_face_gives_the_largest_sure_one_of_a_full_search():
+    rng = np.random.default_rng(0)
+    for _ in range(12):
+        sides = np.exp(rng.uniform(np.log(40), np.log(300), 3)).astype(int).tolist()
+        centers = [(160 + 320 * i, rng.uniform(160, 320)) for i in range(3)]
+        photo = compose([PHOTO[20:420, 65:465]] * 3, centers, sides, size=(480, 960))
+        faces = FaceDetector().detect([photo])
+        sure = faces.boxes[faces.scores > 0.982]
+        assert_array_equal(FaceDetector().transform([photo]), sure[:1])
 
 
 def test_min_size_and_threshold():

@@ -5,8 +5,10 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from skpose._networks._runtime import Network
-from skpose._networks._shipped import FILES, read_networks
+from skpose._finding._finder import N_COLORS, as_cells
+from skpose._finding._networks import read_networks
+from skpose._finding._runtime import Network
+from skpose._finding._search import Finder
 from skpose._windows import Window
 from skpose.angles import to_rotation
 from skpose.datasets import make_heads
@@ -26,12 +28,17 @@ from training.teachers import Head  # noqa: E402
 MARKS = np.array([[-25, -15], [25, -15], [0, 10], [-20, 35], [20, 35]])
 
 
-def central_face(bgr, zoom=1):
-    """Stand in for YuNet, which sees no face in a decoy."""
-    if len(bgr) < 200:
-        return np.empty((0, 15))
-    center = np.array(bgr.shape[1::-1]) / 2
-    return np.r_[center - (60, 70), 120, 140, (center + MARKS).ravel(), 0.9][None]
+class CentralFace:
+    """Stands in for YuNet, which sees no face in a decoy."""
+
+    def __call__(self, bgr, zoom=1):
+        if len(bgr) < 200:
+            return np.empty((0, 15))
+        center = np.array(bgr.shape[1::-1]) / 2
+        return np.r_[center - (60, 70), 120, 140, (center + MARKS).ravel(), 0.9][None]
+
+    def closer_looks(self, bgr, place):
+        return [0.9]
 
 
 def frontal(grey, window, mirror=False):
@@ -47,17 +54,15 @@ def five_marks(bgr, head):
 @pytest.fixture
 def data(tmp_path, monkeypatch):
     for name, value in {
-        "label.YuNet": lambda *_: central_face,
+        "label.YuNet": lambda *_: CentralFace(),
         "label.Opentrack": lambda *_: frontal,
         "label.FaceMesh": lambda *_: five_marks,
-        "__main__.YuNet": lambda *_: central_face,
-        # A network this young proposes nothing at the usual bar.
-        "decoys._MIN_LOGIT": -9,
-        "decoys._VIEWS_PER_SCENE": 2,
-        "material._N_HEAD_VIEWS": 160_000,
+        "__main__.YuNet": lambda *_: CentralFace(),
+        "material._N_HEAD_VIEWS": 100_000,
         "optimize.STEPS_PER_CHECKPOINT": 2,
-        "proposals.STEPS_PER_CHECKPOINT": 2,
-        "windows._SCORED_AT_ONCE": 1,
+        "finder.STEPS_PER_CHECKPOINT": 2,
+        "pose.STEPS_PER_CHECKPOINT": 2,
+        "windows._N_SCORED": 8,
     }.items():
         monkeypatch.setattr(f"training.{name}", value)
     heads = make_heads(6, poses=[(0, 0)], size=(224, 224), random_state=0).images
@@ -74,8 +79,8 @@ def data(tmp_path, monkeypatch):
 
 def test_a_tiny_run_writes_files_that_the_package_runs(data, tmp_path, monkeypatch):
     def run(work):
-        command.train(data, tmp_path / work, seed=0, share=1.6e-4)
-        return [(tmp_path / work / "weights" / name).read_bytes() for name in FILES]
+        command.train(data, tmp_path / work, seed=0, share=2.5e-4)
+        return {p.name: p.read_bytes() for p in (tmp_path / work / "weights").iterdir()}
 
     def save_and_stop(*arguments, save=torch.save):
         if arguments[1].with_suffix(".pt").exists() and next(stops):
@@ -90,6 +95,9 @@ def test_a_tiny_run_writes_files_that_the_package_runs(data, tmp_path, monkeypat
     assert run("resumed") == whole
     head = make_heads(1, poses=1, random_state=0).images[0]
     reader = read_networks(tmp_path / "whole" / "weights").reader
+    assert (
+        Finder.read(tmp_path / "whole" / "weights", reader).search(0 * head, 1, 9) == []
+    )
     face = reader.read(head, Window(32, 32, 40))
     assert_allclose(face.matrix, 0.7 * np.eye(3), atol=0.1)
     assert face.matrix[0, 1] != 0
@@ -114,32 +122,52 @@ def test_the_optimiser_learns(tmp_path):
     pixels, targets = torch.randn(16, 8, 8), torch.randn(16, 1, 1, 1)
     network = models.MirrorNetwork([(32, 8, 1, 0)], [1])
 
-    def losses(network, rng):
-        return {"square": (network(pixels) - targets).square().mean()}
+    class Squares(optimize.Task):
+        def __call__(self, network, rng):
+            return {"square": (network(pixels) - targets).square().mean()}
 
-    losses.start_round = lambda network, rng: None
+    losses = Squares()
     optimize.optimize(network, losses, 500, tmp_path / "net.pt", seed=0)
     assert losses(network, None)["square"] < 0.1 * targets.var()
 
 
-@pytest.mark.parametrize(
-    ("make", "size", "dense"),
-    [
-        (models.pose_network, (64, 64), 64),
-        (models.checker_network, (36, 36), 36),
-        (models.proposal_network, (48, 64), None),
-    ],
-)
-def test_the_exported_network_is_the_same_and_mirror_symmetric(make, size, dense):
-    torch.manual_seed(0)
-    network, pixels = make(), torch.randn(8, *size)
+def shaken(network, *inputs):
+    """Give a network outputs and statistics that are not trivial."""
     network.head.data.normal_(std=0.1)
-    network(pixels)
-    expected = network.eval()(pixels)[0].detach().numpy()
-    exported, image = Network(models.to_onnx(network, dense)), pixels[:1].numpy()
-    plain, mirrored = (
-        exported(x).reshape(expected.shape) for x in (image, image[..., ::-1].copy())
+    network(*inputs)
+    return network.eval()
+
+
+def test_the_exported_pose_networks_are_the_same_and_mirror_symmetric():
+    torch.manual_seed(0)
+    pixels = torch.randn(8, 64, 64)
+    tutor = shaken(models.tutor_network(), pixels)
+    read_back = models.Tutor(models.to_onnx(tutor, 64))
+    pupil = shaken(models.pose_network(read_back), pixels)
+    assert_allclose(
+        read_back.finish(pupil.begin(pixels)),
+        tutor(pixels).flatten(1).detach(),
+        atol=0.03,
     )
-    assert_allclose(plain, expected, atol=0.01)
-    mirror = network.sums * network.signs @ network.sums.inverse()
-    assert_allclose(np.tensordot(mirror, mirrored[..., ::-1], 1), plain, atol=1e-3)
+    for network in (tutor, pupil):
+        expected = network(pixels).flatten(1).detach().numpy()
+        exported = Network(models.to_onnx(network, 64))
+        plain, mirrored = (
+            exported(x.numpy())[:, : expected.shape[1]]
+            for x in (pixels, pixels.flip(2))
+        )
+        assert_allclose(plain, expected, atol=0.03)
+        mirror = network.sums * network.signs @ network.sums.inverse()
+        assert_allclose(mirrored @ mirror.numpy().T, plain, atol=1e-3)
+
+
+def test_the_exported_finder_is_the_same_and_mirror_symmetric():
+    torch.manual_seed(0)
+    inputs = torch.randn(1, 48, 64), torch.randn(1, N_COLORS, 12, 16)
+    network = shaken(models.finder_network(), *inputs)
+    exported = Network(models.to_onnx(network))
+    plain = as_cells(exported(*(x.numpy() for x in inputs)))
+    mirrored = as_cells(exported(*(x.flip(-1).numpy() for x in inputs)))
+    assert_allclose(plain, as_cells(network(*inputs)).detach(), atol=0.01)
+    signs = np.reshape([1, -1, 1, 1, -1], (5, 1, 1))
+    assert_allclose(signs * mirrored[..., ::-1], plain, atol=1e-3)

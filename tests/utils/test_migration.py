@@ -6,6 +6,7 @@ import sys
 import warnings
 from pathlib import Path
 
+import cv2
 import joblib
 import numpy as np
 import pytest
@@ -30,8 +31,20 @@ with warnings.catch_warnings():
         path.stem: joblib.load(path) for path in sorted(FOLDER.glob("*.joblib"))
     }
 FIRST, SECOND = RELEASES["0.1.0"], RELEASES["0.2.0"]
-# Those of 0.1.0 find faces in another way now.
-SEARCHING = {"located", "ellipsoid"}
+# These search whole frames, and do so with today's finder.
+POSES_FROM_FRAMES = {"located", "ellipsoid", "networks"}
+SEARCHING = {*POSES_FROM_FRAMES, "cropper", "detector"}
+# They were saved under OpenCV 4, whose warpAffine rounds places otherwise. These are in
+# grey levels, features' units and degrees.
+WORST_UNDER_OPENCV_5 = {"grabcut": 1, "NetworkFeatures": 0.2, "pose": 2}
+
+
+def saved_under(names):
+    return [
+        (release, name)
+        for release, saved in RELEASES.items()
+        for name in sorted(names(set(saved["models"])))
+    ]
 
 
 def answer(name, model, saved=FIRST):
@@ -46,18 +59,51 @@ def test_this_release_is_among_them():
     assert __version__ in RELEASES
 
 
-@pytest.mark.parametrize(
-    ("release", "name"),
-    [(own, name) for own in list(RELEASES)[1:] for name in RELEASES[own]["models"]],
-)
-def test_those_of_later_releases_answer_the_same(release, name):
+@pytest.mark.parametrize(("release", "name"), saved_under(lambda n: n - SEARCHING))
+def test_those_that_do_not_search_answer_the_same(release, name):
     _, model, expected = RELEASES[release]["models"][name]
     answers = answer(name, model, RELEASES[release])
-    # On another processor, rounding may move a face's window by a sixteenth of a pixel.
-    # That changes a crop by a grey level or two, and the cascade's count by one.
-    worst = {"cropper": 2, "ellipsoid": 3, "located": 0.5, "pose": 0.5}.get(name, 0.05)
-    assert_allclose(answers, expected, atol=worst)
-    assert np.nanmedian(np.abs(answers - expected.astype(float))) < 1e-3
+    gaps = np.abs(answers - expected.astype(float))
+    if name in WORST_UNDER_OPENCV_5 and not cv2.__version__.startswith("4."):
+        assert gaps.max() <= WORST_UNDER_OPENCV_5[name]
+        assert gaps.mean() < WORST_UNDER_OPENCV_5[name] / 3
+        return
+    # On another processor, rounding may move a face's window by a sixteenth of a pixel,
+    # or change a pixel of the 8 bits that OpenCV's HOG takes.
+    worst = 0.5 if name == "pose" else 0.05
+    if release == "0.1.0":
+        worst = 0.05 if "HOG" in repr(model) else 1e-3
+    assert gaps.max() <= worst
+    assert np.median(gaps) < 1e-3
+
+
+@pytest.mark.parametrize(
+    ("release", "name"), saved_under(POSES_FROM_FRAMES.intersection)
+)
+def test_those_on_whole_frames_lose_at_most_half_a_degree(release, name):
+    saved = RELEASES[release]
+    _, model, expected = saved["models"][name]
+    if (release, name) == ("0.1.0", "ellipsoid"):  # it was upgraded to answer as this
+        expected = SECOND["models"][name][2]
+    before, now = (
+        np.abs(angles.reshape(len(angles), -1)[:, 0] - saved["angles"][:, 0])
+        for angles in (expected, answer(name, model, saved))
+    )
+    # The ellipsoid's cascade may lose a face that its window only just showed.
+    assert np.isnan(now).sum() <= np.isnan(before).sum() + (name == "ellipsoid")
+    assert np.nanmean(now - before) < 0.5
+
+
+@pytest.mark.parametrize("release", list(RELEASES)[1:])
+def test_a_cropper_frames_the_same_head(release):
+    _, model, expected = RELEASES[release]["models"]["cropper"]
+    crops = answer("cropper", model, RELEASES[release])
+    assert np.corrcoef(crops.ravel(), expected.ravel())[0, 1] > 0.98
+
+
+def test_a_detector_gives_the_same_boxes_to_a_pixel():
+    _, model, expected = RELEASES["0.3.0"]["models"]["detector"]
+    assert_allclose(answer("detector", model, RELEASES["0.3.0"]), expected, atol=1)
 
 
 def test_the_papers_pipelines_become_plain_ones():
@@ -97,10 +143,10 @@ def test_a_state_says_its_format_and_a_later_one_is_refused():
 
 
 def test_they_keep_the_networks_of_their_release_until_they_are_fitted_again():
-    _, model, expected = SECOND["models"]["NetworkFeatures"]
+    model = SECOND["models"]["NetworkFeatures"][1]
     crops = SECOND["inputs"]["crops"]
     twin = pickle.loads(pickle.dumps(model))
-    assert_allclose(twin.transform(crops[:2]), expected, atol=0.05)
+    assert not np.allclose(twin.transform(crops), clone(model).fit_transform(crops))
     assert_array_equal(twin.fit_transform(crops), clone(model).fit_transform(crops))
 
 
@@ -111,21 +157,8 @@ def test_they_give_no_positions():
             PoseTracker(SECOND["models"][name][1], camera=Camera(60)).update(frame)
 
 
-@pytest.mark.parametrize("name", sorted(set(FIRST["models"]) - SEARCHING))
-def test_the_answers_are_the_same(name):
-    _, model, expected = FIRST["models"][name]
-    # OpenCV's HOG takes 8 bits, so on another processor a pixel may round otherwise.
-    tolerance = 0.05 if "HOG" in repr(model) else 1e-3
-    assert_allclose(answer(name, model), expected, atol=tolerance)
-
-
-def test_a_located_model_loses_less_than_a_degree():
-    _, model, expected = FIRST["models"]["located"]
-    before, now = (
-        mean_angle_error(FIRST["angles"], angles)
-        for angles in (expected, answer("located", model))
-    )
-    assert (now < before + 1).all()
+def test_a_located_model_of_the_first_release_answers_for_each_face():
+    model = FIRST["models"]["located"][1]
     faces = predict_faces(model, FIRST["inputs"]["frames"])
     assert_allclose(faces.angles, answer("located", model), atol=1e-3)
 
@@ -138,6 +171,14 @@ def test_they_save_again_and_refit(name):
     y = FIRST["angles"][:, 0] if is_classifier(model) else FIRST["angles"]
     refitted = clone(model).fit(FIRST["inputs"][kind], y)
     assert len(answer(name, refitted)) == len(answer(name, model))
+
+
+@pytest.mark.parametrize("release", list(RELEASES)[1:])
+@pytest.mark.parametrize("name", ["pose", "networks", "NetworkFeatures"])
+def test_saving_again_keeps_their_pose_network(release, name):
+    saved = RELEASES[release]
+    twin = pickle.loads(pickle.dumps(model := saved["models"][name][1]))
+    assert_array_equal(answer(name, twin, saved), answer(name, model, saved))
 
 
 def test_an_ellipsoid_estimator_answers_as_it_did_in_the_next_release():

@@ -16,7 +16,7 @@ from skpose import (
     make_lde_pipeline,
     make_pose_pipeline,
 )
-from skpose._networks import shipped_networks
+from skpose._finding import shipped_networks
 from skpose.angles import from_rotation, to_rotation
 from skpose.datasets import make_heads
 from skpose.head import crop_boxes

@@ -4,11 +4,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from skpose._networks._pose import tilt_of
+from skpose._finding._pose import tilt_of
 from skpose._utils._typing import Array
 from skpose._windows import Window
 from skpose.angles import from_rotation, to_rotation
@@ -73,8 +72,8 @@ def measure(
     middle, metres = _SURVEY_PIXELS / 2, _SURVEY_DISTANCE / _SURVEY_FOCAL
     for rotation in rotations:
         camera = look_at(figure.eyes, rotation, _SURVEY_DISTANCE)
-        grey, cover, _ = studio.draw(camera, _SURVEY_FOCAL, (_SURVEY_PIXELS,) * 2, rng)
-        bgr = cv2.cvtColor(np.where(cover, grey, 128), cv2.COLOR_GRAY2BGR)
+        bgr, cover, _ = studio.draw(camera, _SURVEY_FOCAL, (_SURVEY_PIXELS,) * 2, rng)
+        bgr = np.where(cover[..., None], bgr, 128)
         labels.append(teachers.label_face(bgr, Window(middle, middle + 12, 140)))
     read = np.array(labels)
     is_read = np.isfinite(read["landmarks"][:, 0, 0])
@@ -137,7 +136,7 @@ def head_tiles(
 
 
 def body_tiles(paths: list[Path], n_views: int, rng: np.random.Generator) -> Array:
-    """Return tiles and covers of collars, sleeves and hands, which pass for faces."""
+    """Return BGRA tiles of collars, sleeves and hands, which pass for faces."""
     studio, tiles = shared_studio(), []
     for path in paths:
         figure = Figure(path)
@@ -153,5 +152,6 @@ def body_tiles(paths: list[Path], n_views: int, rng: np.random.Generator) -> Arr
             gaps = np.linalg.norm(across, axis=1) - 0.1 - 0.8 * side
             target = rng.choice(points[(gaps > 0) & (gaps < rng.choice([0.1, 1]))])
             camera, focal = look_at(target, turn, 2), FACE.side * 2 / side
-            tiles.append(studio.draw(camera, focal, (TILE_PIXELS,) * 2, rng)[:2])
+            bgr, cover, _ = studio.draw(camera, focal, (TILE_PIXELS,) * 2, rng)
+            tiles.append(np.dstack([bgr, cover]))
     return np.array(tiles)

@@ -1,4 +1,4 @@
-"""Draw a figure in grey, with OpenGL and no display."""
+"""Draw a figure in colour, with OpenGL and no display."""
 
 from functools import cache
 from typing import Any
@@ -13,6 +13,8 @@ from training.avatars.figure import Figure, Posture
 
 _SUPERSAMPLING = 2
 _NEAR, _FAR = 0.1, 10.0
+# The blue, green and red of a brown wig, over its grey.
+_HAIR_COLOR = (0.8, 0.97, 1.23)
 _VERTEX_SHADER = """
 #version 330
 uniform mat4 to_camera, to_screen;
@@ -34,15 +36,16 @@ uniform vec3 lamp, sky;
 uniform float ambient, shine, bleach, gain;
 in vec3 facing;
 in vec4 place;
-out vec4 grey_cover_head;
+out vec4 color_and_part;
 void main() {
     vec3 n = normalize(facing);
-    float albedo = gain * texture(colors, place.xy).r;
-    albedo += place.z * bleach * (0.15 + 2 * albedo) * smoothstep(0.35, 0.1, albedo);
+    vec3 albedo = gain * texture(colors, place.xy).rgb;
+    float is_dark = smoothstep(0.35, 0.1, dot(albedo, vec3(1.0 / 3)));
+    albedo += place.z * bleach * (0.15 + 2 * albedo) * is_dark;
     float light = ambient * (1 + dot(n, sky)) + (1 - ambient) * max(dot(n, lamp), 0);
     float gloss = pow(max(dot(n, normalize(lamp + vec3(0, 0, -1))), 0), 24);
-    float grey = 0.85 * albedo * pow(light, 0.7) + shine * gloss;
-    grey_cover_head = vec4(grey, 1, place.w, 1);
+    vec3 color = 0.85 * albedo * pow(light, 0.7) + shine * gloss;
+    color_and_part = vec4(color, 0.5 + 0.5 * place.w);
 }
 """
 
@@ -57,11 +60,12 @@ class Studio:
         self._program = self._gl.program(_VERTEX_SHADER, _FRAGMENT_SHADER)
         self._canvas = cache(lambda size: self._gl.simple_framebuffer(size))
         noise = np.random.default_rng(0).uniform(0, 255, (8, 256))
-        self._strands = self._texture(cv2.GaussianBlur(noise, (3, 1), 0))
+        strands = cv2.GaussianBlur(noise, (3, 1), 0)[..., None] * _HAIR_COLOR
+        self._strands = self._texture(strands.clip(0, 255))
 
     def dress(self, figure: Figure) -> None:
         """Take another figure."""
-        self._figure, self._skin = figure, self._texture(figure.colors.mean(axis=2))
+        self._figure, self._skin = figure, self._texture(figure.colors)
         _, down, back = (figure.points - figure.eyes).T
         is_scalp = figure.is_head & ((down < -0.04) | (back > 0.075))
         self._regions = np.column_stack([is_scalp, figure.is_head])
@@ -83,7 +87,7 @@ class Studio:
     def draw(
         self, to_camera: Array, focal: float, size: Size, rng: np.random.Generator
     ) -> tuple[Array, Array, Array]:
-        """Return the figure under random light, its cover, and that of its head."""
+        """Return the figure in BGR under random light, its cover, and its head's."""
         height, width = size
         to_screen = np.diag([2 * focal / width, 2 * focal / height, 0, 0])
         to_screen[2, 2:] = np.array([_FAR + _NEAR, -2 * _FAR * _NEAR]) / (_FAR - _NEAR)
@@ -108,12 +112,20 @@ class Studio:
             texture.use()
             mesh.render()
         pixels = np.frombuffer(canvas.read(components=4), np.uint8)
-        pixels = cv2.resize(pixels.reshape(*canvas.size[::-1], 4), (width, height))
-        grey, cover, head, _ = cv2.split(pixels)
-        return cv2.divide(grey, cover, scale=255), cover, head
+        pixels = pixels.reshape(*canvas.size[::-1], 4)
+        part = cv2.extractChannel(pixels, 3)
+        bgr, cover, head = (
+            cv2.resize(layer, (width, height))
+            for layer in (
+                cv2.cvtColor(pixels, cv2.COLOR_BGRA2BGR),
+                cv2.compare(part, 0, cv2.CMP_GT),
+                cv2.compare(part, 191, cv2.CMP_GT),
+            )
+        )
+        return cv2.divide(bgr, cv2.merge([cover] * 3), scale=255), cover, head
 
-    def _texture(self, grey: Array) -> Any:
-        texture = self._gl.texture(grey.shape[::-1], 1, grey.astype(np.uint8).tobytes())
+    def _texture(self, bgr: Array) -> Any:
+        texture = self._gl.texture(bgr.shape[1::-1], 3, bgr.astype(np.uint8).tobytes())
         texture.build_mipmaps()
         return texture
 

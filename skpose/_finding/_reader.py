@@ -1,14 +1,14 @@
 """The way from a rough window to a face, by a pose network."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from operator import truediv
 from typing import NamedTuple
 
 import numpy as np
 
-from skpose._networks._faces import NO_LANDMARKS, Face
-from skpose._networks._pose import (
+from skpose._finding._faces import NO_LANDMARKS, Face
+from skpose._finding._pose import (
     CORRECTION,
     LANDMARKS,
     LOG_ERRORS,
@@ -16,8 +16,10 @@ from skpose._networks._pose import (
     MATRIX,
     N_FEATURES,
     prepare_face,
+    tilt_of,
+    twist_of,
 )
-from skpose._networks._runtime import Network
+from skpose._finding._runtime import Network
 from skpose._utils._typing import Array
 from skpose._windows import Lens, View, Window, cut
 
@@ -40,8 +42,8 @@ class Reader(NamedTuple):
     # It sees this many pixels across this multiple of the face's side.
     pixels: int
     margin: float
-    # How far to turn the window, given the flattened rotation that is seen in it.
-    turn_of: Callable[[list[float]], float]
+    # What is this many deviations brighter than a face is dimmed, if not None.
+    glare: float | None
     # The passes stop once the correction is below this shift (in sides), log zoom and
     # turn (in radians).
     tolerances: tuple[float, float, float]
@@ -52,6 +54,8 @@ class Reader(NamedTuple):
     logit_offset: float = 0.0
     # Added too for a head that faces away, which many round things resemble.
     averted_offset: float = 0.0
+    # Whether the network was taught to undo a head's twist, and not its tilt.
+    turns_by_twist: bool = False
     # Whether to read only some of a large window's pixels.
     is_sparse: bool = False
 
@@ -132,14 +136,16 @@ class Reader(NamedTuple):
         self, image: Array, window: Window, view: View | None, copies: Sequence[Array]
     ) -> Array:
         how = self.pixels, self.margin, copies, self.is_sparse
-        return prepare_face(view.cut(image, *how) if view else cut(image, window, *how))
+        pixels = view.cut(image, *how) if view else cut(image, window, *how)
+        return prepare_face(pixels, self.glare)
 
     def _reading(
         self, output: Array, seen: Window, view: View | None, lens: Lens | None
     ) -> tuple[Face, float]:
         """Return the face in an output, and its correction in tolerances."""
         values = output[: LOG_ERRORS.stop].tolist()
-        (right, down, log_zoom), turn = values[CORRECTION], self.turn_of(values)
+        right, down, log_zoom = values[CORRECTION]
+        turn = (twist_of if self.turns_by_twist else tilt_of)(values)
         window = (view or seen).moved(right, down, log_zoom, turn)
         logit = values[LOGIT] + self.logit_offset
         logit += self.averted_offset * averted_share(values[MATRIX][8])

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skpose._networks._base import Networks
-from skpose._networks._faces import Face
-from skpose._networks._pose import nearest_rotations
+from skpose._finding._faces import Face
+from skpose._finding._networks import Networks
+from skpose._finding._pose import nearest_rotations
 from skpose._utils._typing import Array
 from skpose.angles import from_rotation
 

@@ -1,26 +1,23 @@
 """The geometry round the networks, against analytic cases."""
 
-from pathlib import Path
-
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy.spatial.transform import Rotation
 
-from skpose import _networks
-from skpose._networks import angles_and_bounds, shipped_networks
-from skpose._networks._faces import Face
-from skpose._networks._intervals import expected_errors
-from skpose._networks._pose import nearest_rotations, tilt_of
+from skpose._finding import angles_and_bounds, shipped_networks
+from skpose._finding._faces import Face
+from skpose._finding._intervals import expected_errors
+from skpose._finding._networks import WEIGHTS
+from skpose._finding._pose import nearest_rotations, tilt_of
 from skpose._windows._squares import Window
 from skpose.angles import from_rotation, to_rotation
 
 
 def test_the_shipped_files_are_small_and_have_their_notice():
-    folder = Path(_networks.__file__).parent
-    assert 1e6 < sum(path.stat().st_size for path in folder.rglob("*.onnx")) < 6e6
-    assert "300W-LP" in (folder / "weights" / "NOTICE").read_text()
+    assert 1e6 < sum(len(path.read_bytes()) for path in WEIGHTS.iterdir()) < 4e6
+    assert "300W-LP" in (WEIGHTS / "NOTICE").read_text()
 
 
 @given(st.floats(-180, 180), st.floats(-70, 70), st.floats(-90, 90))

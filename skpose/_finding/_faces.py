@@ -1,8 +1,8 @@
 """A face as the pose network reads it."""
 
 import math
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -75,9 +75,26 @@ class Face(NamedTuple):
         return x - width / 2, y - height / 2, width, height
 
 
+class _HasWindow(Protocol):
+    @property
+    def window(self) -> Window: ...
+
+
 def overlaps(window: Window, others: Sequence[Window]) -> bool:
     """Tell whether a window shows the same face as one of the others."""
     return any(window.distance(other) < _SAME_FACE for other in others)
+
+
+def distinct[T: _HasWindow](
+    items: Iterable[T], taken: Sequence[Window] = ()
+) -> list[T]:
+    """Leave out each face or place that repeats an earlier one, or a taken window."""
+    kept, windows = [], list(taken)
+    for item in items:
+        if not overlaps(item.window, windows):
+            kept.append(item)
+            windows.append(item.window)
+    return kept
 
 
 def is_inside(window: Window, image: Array) -> bool:

@@ -1,17 +1,13 @@
 """The pose network: is there a face in a window, where, and how is it turned?"""
 
 import math
-from collections.abc import Sequence
 
 import cv2
 import numpy as np
 
 from skpose._utils._typing import Array
-from skpose._windows import Window, cut, standardize
+from skpose._windows import standardize
 
-# The network sees this many pixels across this multiple of the face's side.
-WINDOW_PIXELS = 64
-WINDOW_MARGIN = 1.35
 # Its outputs: the rotation in the window; the shift (right, down) and the log zoom that
 # would centre the head; the logit of a head; the log of the expected error, in radians,
 # about each of the head's own axes; five landmarks, in sides from the window's centre.
@@ -25,13 +21,15 @@ _OUTLIER = 9
 _ROUNDING = 1e-6
 
 
-def cut_face(image: Array, window: Window, copies: Sequence[Array] = ()) -> Array:
-    """Return the pixels round a face that the network sees."""
-    return cut(image, window, WINDOW_PIXELS, WINDOW_MARGIN, copies)
+def prepare_face(pixels: Array, glare: float | None) -> Array:
+    """Give a window zero mean and unit variance. A blank one becomes 0.
 
-
-def prepare_face(pixels: Array) -> Array:
-    """Give a window zero mean and unit variance. A blank one becomes 0."""
+    First, what is ``glare`` deviations brighter than its middle half is dimmed to that.
+    """
+    if glare:
+        rim = len(pixels) // 4
+        mean, deviation = cv2.meanStdDev(pixels[rim:-rim, rim:-rim])
+        pixels = np.minimum(pixels, mean.item() + glare * deviation.item())
     mean, deviation = (value.item() for value in cv2.meanStdDev(pixels))
     if deviation <= _ROUNDING * abs(mean):
         return np.zeros_like(pixels)
@@ -62,3 +60,8 @@ def tilt_of(matrix: Array | list[float]) -> float:
     its picture. It is defined from every side but straight above and below.
     """
     return math.atan2(-matrix[1], matrix[4])
+
+
+def twist_of(matrix: list[float]) -> float:
+    """Return the twist about the line of sight, of the swing-twist decomposition."""
+    return math.atan2(matrix[3] - matrix[1], matrix[0] + matrix[4])

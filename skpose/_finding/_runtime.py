@@ -22,10 +22,13 @@ class Network:
         # A change of input shape costs more than a run, so each shape has its copies.
         self._nets = Pool(lambda _: cv2.dnn.readNetFromONNX(content), _KEPT_SHAPES)
 
-    def __call__(self, stack: Array) -> Array:
+    def __call__(self, stack: Array, colors: Array | None = None) -> Array:
+        """Run it. The finder takes one image, and also its ``colors``."""
         if len(stack) in (1, _BATCH):
             with self._nets.borrow(stack.shape, stack.size <= _MAX_KEPT_PIXELS) as net:
-                net.setInput(stack[:, None])
+                net.setInput(stack[:, None], "pixels")
+                if colors is not None:
+                    net.setInput(colors, "colors")
                 return net.forward()
         rest = len(stack) - len(stack) % _BATCH
         cuts = [*range(0, rest, _BATCH), *range(rest, len(stack))][1:]

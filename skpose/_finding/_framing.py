@@ -19,8 +19,8 @@ from collections.abc import Sequence
 import numpy as np
 from sklearn.linear_model import Ridge
 
-from skpose._networks._base import Networks
-from skpose._networks._faces import Face
+from skpose._finding._faces import Face
+from skpose._finding._networks import Networks
 from skpose._utils._typing import Array, Images
 from skpose._windows import Window
 
@@ -40,9 +40,9 @@ _UNKNOWN_POSE = np.array([1, 0, 0, 0.5])
 
 def learn_framing(networks: Networks, sample: Images) -> Array | None:
     """Return the framing of some crops, or None if too few of them show a face."""
-    found = [next(networks.search(crop, _MIN_SIZE), None) for crop in sample]
-    faces = [face for face in found if face]
-    crops = [crop for crop, face in zip(sample, found, strict=True) if face]
+    found = [networks.search(crop, _MIN_SIZE, only_main=True) for crop in sample]
+    faces = [face for own in found for face in own]
+    crops = [crop for crop, own in zip(sample, found, strict=True) if own]
     if len(faces) < _MIN_FACES:
         return None
     windows = np.array([face.window for face in faces])

@@ -1,4 +1,4 @@
-"""A fitted step keeps its networks, whatever a later release ships."""
+"""A fitted step keeps its pose network, whatever a later release ships."""
 
 import pickle
 
@@ -8,9 +8,9 @@ from numpy.testing import assert_array_equal
 from sklearn.base import clone
 
 import skpose
-from skpose._networks import _keeping, shipped_networks
-from skpose._networks._first import first_networks
-from skpose._networks._shipped import networks_of
+from skpose._finding import _keeping, shipped_networks
+from skpose._finding._earlier import first_networks
+from skpose._finding._networks import WEIGHTS, networks_of
 from skpose.datasets import make_heads
 from skpose.head import predict_faces
 from skpose.video import PoseTracker
@@ -57,7 +57,8 @@ def test_a_saved_model_frames_faces_as_before_and_holds_one_copy(locate, monkeyp
         return np.vstack([predict_faces(model, HEADS.images).angles, tracked])
 
     expected, saved = answers(model), pickle.dumps(model)
-    assert saved.count(shipped_networks()._contents[-1]) == 1
+    assert saved.count((WEIGHTS / "pose.onnx").read_bytes()) == 1
+    assert (WEIGHTS / "finder.onnx").read_bytes() not in saved
     ship_other_networks(monkeypatch)
     assert_array_equal(answers(pickle.loads(saved)), expected)
 
