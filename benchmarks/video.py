@@ -1,34 +1,40 @@
 """PoseTracker beside opentrack's network, and the skpose command.
 
-$SKPOSE_DATA must hold models, and pointing04, whose people the networks never saw.
+$SKPOSE_DATA must hold models, clips and pointing04, whose people no network saw.
 """
 
 import os
 import subprocess
 import sys
 import time
+from collections.abc import Sequence
 from functools import cache, partial
 from itertools import cycle, islice, pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import cv2
 import numpy as np
 
+from benchmarks.networks.data import faceless_scenes
 from benchmarks.peers import Peer, angles_of, one_core
 from benchmarks.report import pair, print_table, run
 from benchmarks.timing import HEADER, in_turns, row, show
 from skpose import make_pose_pipeline
 from skpose._utils._typing import Array
 from skpose.datasets import fetch_pointing04
+from skpose.datasets._layout import data_folder
 from skpose.files import save_poses
 from skpose.head import crop_boxes
-from skpose.video import PoseTracker
+from skpose.video import PoseTracker, read_frames
 from tests import scenes
 
 _N_CROSSINGS = 40
-_N_CUTS = 100
 _RATE = 30
+_SEARCH_INTERVAL = 0.45
+# YuNet searches whole frames at this size, as in the model card.
+_PEER_ZOOM = 2 / 3
 _N_LONG_FRAMES = 3600
 _DECODE = """
 import sys, av
@@ -74,27 +80,6 @@ def crossings() -> None:
     print_table("Three people cross, and one vanishes for 1/3 s", header, rows)
 
 
-def cuts() -> None:
-    data = fetch_pointing04(crop=False)
-    rows = np.flatnonzero((np.abs(data.angles) <= (45, 15)).all(axis=1))
-    rng, table = np.random.default_rng(1), []
-    for name, is_same_person, turn in [
-        ("another person in the same pose", False, 0),
-        ("the same person, turned by 15 degrees", True, 15),
-    ]:
-        is_new = []
-        for first in rng.choice(rows[data.series[rows] == 2], _N_CUTS):
-            fits = (data.angles == data.angles[first] + (turn, 0)).all(axis=1)
-            fits &= (data.subjects == data.subjects[first]) == is_same_person
-            second = rng.choice(np.flatnonzero(fits & (data.series == 2)))
-            tracker = PoseTracker()
-            for index in [first] * 5 + [second] * 8:
-                faces = tracker.update(scenes.with_noise(data.images[index], rng))
-            is_new.append(len(faces.track) > 0 and faces.track[0] > 0)
-        table.append([name, _N_CUTS, f"{100 * np.mean(is_new):.0f}"])
-    print_table("A cut on the same backdrop", ["to", "cuts", "new number, %"], table)
-
-
 def steadiness() -> None:
     rng, peer, jitter, lag, kept = np.random.default_rng(0), Peer(), [], [], []
     for still in _stills(12):
@@ -130,25 +115,48 @@ def steadiness() -> None:
     print(f"Kept of a roll over 2 degrees at 3 Hz: {np.mean(kept):.0%}\n")
 
 
+def _follow(video: Sequence[tuple[Array, float | None]], model: Any = None) -> None:
+    tracker = PoseTracker(model, search_interval=_SEARCH_INTERVAL)
+    for frame, now in video:
+        tracker.update(frame, now)
+
+
+def _peer_follows(peer: Peer, video: list[tuple[Array, float]]) -> None:
+    """Read each face in every frame, in the box of a search on skpose's schedule."""
+    boxes, searched, before = np.empty((0, 4)), -np.inf, 0.0
+    for frame, now in video:
+        if now + (now - before) - searched >= _SEARCH_INTERVAL:
+            boxes, searched = peer.find(frame, _PEER_ZOOM), now
+        angles_of([peer.read(frame, box) for box in boxes])
+        before = now
+
+
 @one_core()
 def speed() -> None:
-    turns = 15 * np.sin(np.linspace(0, 4 * np.pi, 4 * _RATE))
-    frames = [scenes.rolled(_stills(1)[0], degrees) for degrees in turns]
-    tracker, peer = PoseTracker(), Peer()
-    box = peer.find(frames[0])[0]
-    ours, theirs = in_turns(
-        lambda: [tracker.update(frame) for frame in frames],
-        lambda: [peer.read(frame, box) for frame in frames],
+    peer, rows = Peer(), []
+    for path in sorted(data_folder("clips", None).iterdir()):
+        video = list(read_frames(path))
+        ours, theirs = np.divide(
+            in_turns(partial(_follow, video), partial(_peer_follows, peer, video)),
+            len(video),
+        )
+        rows.append(row(f"a frame of {path.name}", ours, peer.name, theirs))
+    empty = [(cv2.resize(scene, (960, 540)), None) for scene in faceless_scenes()[:30]]
+    ours, theirs = np.divide(
+        in_turns(
+            lambda: [_follow([item]) for item in empty],
+            lambda: [peer.find(frame, _PEER_ZOOM) for frame, _ in empty],
+        ),
+        len(empty),
     )
-    n = len(frames)
-    rows = [row("one face at 640x480, per frame", ours / n, "opentrack", theirs / n)]
+    rows.append(row("a search of an empty 960x540 frame", ours, "YuNet", theirs))
+    video = list(read_frames(data_folder("clips", None) / "one_head.gif"))
     data = fetch_pointing04()
-    own = PoseTracker(make_pose_pipeline().fit(data.images, data.angles))
-    ours, theirs = in_turns(
-        lambda: [own.update(frame) for frame in frames],
-        lambda: [tracker.update(frame) for frame in frames],
+    model = make_pose_pipeline().fit(data.images, data.angles)
+    ours, theirs = np.divide(
+        in_turns(partial(_follow, video, model), partial(_follow, video)), len(video)
     )
-    rows.append(row("the same, with a pose pipeline", ours / n, "without", theirs / n))
+    rows.append(row("one_head.gif, with a pose pipeline", ours, "without", theirs))
     with TemporaryDirectory() as folder:
         path, output = Path(folder, "large.jpg"), Path(folder, "poses.csv")
         large = cv2.resize(scenes.portrait()[:384], (4000, 3000))
@@ -161,11 +169,11 @@ def speed() -> None:
     print_table("Mean time on one core", HEADER, rows)
 
 
-def _command(path: Path) -> list[str]:
+def _command(path: Path, *options: object) -> list[str]:
     """Return the time and the peak memory of the command on one input."""
     start = time.perf_counter()
     with subprocess.Popen(
-        [sys.executable, "-m", "skpose", path, "-o", os.devnull],
+        [sys.executable, "-m", "skpose", path, *map(str, options), "-o", os.devnull],
         stderr=subprocess.DEVNULL,
     ) as job:
         peak = 0
@@ -195,6 +203,42 @@ def command() -> None:
             rows.append([count, *_command(folder), *_command(clip)])
     header = ["count", "photos", "memory", "frames of a video", "memory"]
     print_table("The command at 640x480, on every core, with its start", header, rows)
+
+
+def memory() -> None:
+    face = cv2.resize(scenes.portrait()[60:380, 100:420], (96, 96))
+    # In other colours, the same face is another person. In each minute, one leaves.
+    four = [face, face[..., ::-1], face[..., [1, 0, 2]], face[..., [0, 2, 1]]]
+    frames = [
+        np.hstack(
+            [
+                own * (n != second // 60 or second % 60 < 50)
+                for n, own in enumerate(four)
+            ]
+        )
+        for second in range(240)
+    ]
+    rows = []
+    with TemporaryDirectory() as name:
+        for minutes in (4, 60):
+            shown = islice(cycle(frames), 60 * minutes)
+            clip = scenes.write_video(Path(name, "a.mp4"), shown, 1, bit_rate=100_000)
+            task = f"{minutes} minutes of four faces, --people 4"
+            rows.append([task, _command(clip, "--people", 4)[1]])
+        large, folder = (
+            cv2.resize(scenes.portrait()[:288], (3840, 2160)),
+            Path(name, "4k"),
+        )
+        folder.mkdir()
+        first = scenes.write_video(
+            folder / "0.mp4", [large] * 30, options={"preset": "ultrafast"}
+        )
+        for index in range(1, 4):
+            first.copy(first.with_stem(str(index)))
+        for task, path in (("one 4K video", first), ("four", folder)):
+            peak = _command(path, "--annotate", Path(name, "out"), "-j", 4)[1]
+            rows.append([f"{task}, --annotate -j 4", peak])
+    print_table("The command's peak memory", ["input", "memory"], rows)
 
 
 def _race(still: Array, bit_rate: int, is_sliced: bool) -> list[list[str]]:
@@ -253,4 +297,4 @@ def _run(*arguments: object) -> None:
 
 
 if __name__ == "__main__":
-    run(__doc__, [crossings, cuts, steadiness, speed, command, long_video])
+    run(__doc__, [crossings, steadiness, speed, command, memory, long_video])

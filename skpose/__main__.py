@@ -26,7 +26,7 @@ what was skipped."""
 # The options that save_poses takes under the same name.
 _PASSED_ON = (
     *("resume", "largest", "start", "end", "every", "rate", "stream", "sequence"),
-    *("boxes", "annotate"),
+    *("people", "boxes", "annotate"),
 )
 # A shell reports a program that a signal ended by this plus the signal's number.
 _SIGNALLED = 128
@@ -256,7 +256,11 @@ def _parser() -> argparse.ArgumentParser:
         metavar="SCORE",
         help="the least score of a face, between 0 and 1 (default: 0.5)",
     )
-    add("--largest", action="store_true", help="keep only each frame's largest face")
+    add(
+        "--largest",
+        action="store_true",
+        help="keep only a photo's largest face, and follow one person in a video",
+    )
     add(
         "--max-pixels",
         type=int,
@@ -266,6 +270,13 @@ def _parser() -> argparse.ArgumentParser:
     add("-j", "--jobs", type=int, default=-1, metavar="N", help="default: every core")
     add("--version", action="version", version=__version__)
     add = parser.add_argument_group("videos").add_argument
+    add(
+        "--people",
+        type=int,
+        metavar="N",
+        help="join each video's tracks into so many people, by their looks, in the "
+        "column person",
+    )
     seconds: dict[str, Any] = {"type": float, "metavar": "SECONDS"}
     add("--start", **seconds, default=0.0, help="begin at this time")
     add("--end", **seconds, help="stop before this time")

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 from matplotlib.cbook import get_sample_data
 
+from skpose._windows import crop_box
 from skpose.angles import to_rotation
 from skpose.datasets import load_images
 from skpose.datasets._drawing import Stage, in_model_axes, point_spacing, shading
@@ -65,6 +66,23 @@ def tracks_by_person(tracker, video):
             if nearest < 35 and second > 60:
                 numbers[distances.argmin()].append(track)
     return numbers
+
+
+def dissolve(first, second, n_frames):
+    """Return the blended frames between two pictures."""
+    shares = np.linspace(0, 1, n_frames + 2)[1:-1]
+    return [cv2.addWeighted(first, 1 - share, second, share, 0) for share in shares]
+
+
+def passing_hand(frame, box, n_frames):
+    """Return frames in which an oval of skin rises over the nose, and sinks again."""
+    x, y, width, height = box
+    skin = np.median(crop_box(frame, box, (16, 16))[4:12, 4:12], axis=(0, 1))
+    frames = []
+    for rise in np.sin(np.linspace(0, np.pi, n_frames)):
+        oval = (x + 0.6 * width, y + (2 - rise) * height), (0.7 * width, height), 20
+        frames.append(cv2.ellipse(frame.copy(), oval, (1.1 * skin).tolist(), -1))
+    return frames
 
 
 def with_noise(frame, rng, deviation=3):

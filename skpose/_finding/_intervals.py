@@ -47,7 +47,8 @@ def expected_errors(
     These are the rates of the Euler angles for given body rates, with the three axes'
     errors taken as independent.
     """
-    x, y, z = np.hypot(np.exp([face.log_errors for face in faces]), label_errors).T
+    errors = np.exp([face.log_errors for face in faces], dtype=np.float64)
+    x, y, z = np.hypot(errors, label_errors).T
     _, pitch, roll = np.radians(angles).T
     cos, sin = np.cos(roll), np.sin(roll)
     yaw_error = np.hypot(sin * x, cos * y) / np.cos(pitch)

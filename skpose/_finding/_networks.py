@@ -14,6 +14,7 @@ from skpose._finding._reader import Reader
 from skpose._finding._runtime import Network
 from skpose._finding._search import Finder
 from skpose._utils._typing import Array
+from skpose._windows import Window
 
 WEIGHTS = files("skpose._finding") / "weights"
 
@@ -43,9 +44,10 @@ class Networks:
         min_size: float,
         min_logit: float = 0.0,
         only_main: bool = False,
+        known: Sequence[Window] = (),
     ) -> list[Face]:
         """Return the faces that the package's finder sees, read by this network."""
-        faces = shipped_finder().search(image, min_size, min_logit, only_main)
+        faces = shipped_finder().search(image, min_size, min_logit, only_main, known)
         if self._contents == shipped_networks()._contents:
             return faces
         read = self.reader.read

@@ -53,12 +53,18 @@ class Finder(NamedTuple):
         return cls(Network((folder / "finder.onnx").read_bytes()), reader, **constants)
 
     def search(
-        self, image: Array, min_size: float, min_logit: float, only_main: bool = False
+        self,
+        image: Array,
+        min_size: float,
+        min_logit: float,
+        only_main: bool = False,
+        known: Sequence[Window] = (),
     ) -> list[Face]:
         """Return an image's faces, largest first, or only its main face.
 
         That is the largest sure face, or else the best. The finer levels cost the most,
         so the search for it stops at the first level that shows a sure face clearly.
+        Faces in the ``known`` windows are left out, unread.
         """
         if min(image.shape[:2]) < TAUGHT_SIDES[0]:
             return []
@@ -66,7 +72,7 @@ class Finder(NamedTuple):
         least_side = _SIZE_SLACK * min_size * min(image.shape[:2]) / BOX_SHAPE[1]
         sure: list[Face] = []
         for sheet in pyramid.sheets():
-            places = self.places(pyramid, sheet, [face.window for face in sure])
+            places = self.places(pyramid, sheet, [*known, *(f.window for f in sure)])
             faces += [
                 face
                 for face in self.judge(pyramid, places)
@@ -75,7 +81,7 @@ class Finder(NamedTuple):
                 and is_inside(face.window, image)
             ]
             # A sure face stays as it is. Others give way to a better reading.
-            faces = distinct(sure + sorted(faces, key=lambda face: -face.logit))
+            faces = distinct(sure + sorted(faces, key=lambda face: -face.logit), known)
             sure = [face for face in faces if face.logit > SURE_LOGIT]
             clear_side = _CLEAR_SIDE * pyramid.step(sheet[0][0][0])
             if only_main and any(face.window.side > clear_side for face in sure):

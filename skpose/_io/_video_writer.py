@@ -17,7 +17,7 @@ _TICK = Fraction(1, 90_000)
 # MP4 holds a frame's duration in 31 bits, which is enough for six hours.
 _MAX_PAUSE = round(6 * 3600 / _TICK)
 # Without B-frames, each frame lasts until the next, however uneven the times.
-# Without latency, the encoder holds no frames back, which at 4K would take 600 MB.
+# Without latency, the encoder holds no frames back, which saves memory at 4K.
 _OPTIONS = {"preset": "veryfast", "bf": "0", "tune": "zerolatency"}
 # FFmpeg's number for the matrix of BT.601, which browsers do not assume for HD.
 _BT601 = 6

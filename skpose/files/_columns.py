@@ -27,7 +27,7 @@ _MEASURES = {
     **{f"position_{axis}": 4 for axis in "xyz"},
 }
 # The columns that number a face, and those that say where its frame is.
-_LABELS = ("track",)
+_LABELS = ("track", "person")
 _PLACES = {"file": object, "frame": np.intp, "time": np.float64}
 
 
@@ -51,9 +51,9 @@ def to_columns(
     -------
     table : dict of str to ndarray of shape (n_rows,)
         One row for each face, with NaN for what is not known. The first columns are
-        the results' ``file``, ``frame``, ``time`` and ``track``, or else their
-        ``image_index``. Several results without a ``frame`` get one, counted from 0.
-        A frame without a face has one row of NaN, so ``track`` holds floats.
+        the results' ``file``, ``frame``, ``time``, ``track`` and ``person``, or else
+        their ``image_index``. Several results without a ``frame`` get one, counted from
+        0. A frame without a face has one row of NaN, so ``track`` holds floats.
 
     Examples
     --------
@@ -75,7 +75,7 @@ def to_columns(
     labels, blocks = None, []
     for own in map(_checked, results):
         if labels is None:
-            labels = [name for name in _LABELS if name in own] or ["image_index"]
+            labels = _labels(own)
             places = {name: [] for name in _PLACES if name in own}
         blocks.append(_numbers(own, labels, columns, has_empty_row=bool(places)))
         for name, values in places.items():
@@ -92,18 +92,19 @@ def to_columns(
     return table
 
 
-def csv_header() -> str:
+def csv_header(has_people: bool) -> str:
     """Return the table's first line."""
-    return _as_csv([[*_PLACES, *_LABELS, *_MEASURES]])
+    return _as_csv([[*_PLACES, *_LABELS[: 1 + has_people], *_MEASURES]])
 
 
 def csv_rows(faces: Faces) -> str:
     """Return the lines for one result of ``predict_files``."""
     place = _as_text(faces["file"]), faces["frame"], round(faces["time"], 4)
-    decimals = [0] * len(_LABELS) + list(_MEASURES.values())
+    labels = _labels(faces)
+    decimals = [0] * len(labels) + list(_MEASURES.values())
     return _as_csv(
         [*place, *map(_format, row, decimals, strict=True)]
-        for row in _numbers(faces, _LABELS, None, has_empty_row=True).tolist()
+        for row in _numbers(faces, labels, None, has_empty_row=True).tolist()
     )
 
 
@@ -114,6 +115,10 @@ def _checked(faces: Any) -> Faces:
             f"gives, with the column boxes; got {type(faces).__name__}."
         )
     return faces
+
+
+def _labels(faces: Faces) -> list[str]:
+    return [name for name in _LABELS if name in faces] or ["image_index"]
 
 
 def _numbers(
@@ -136,6 +141,8 @@ def _numbers(
     ]
     numbers = np.hstack([np.reshape(part, (n_faces, -1)) for part in parts])
     numbers[np.isnan(numbers[:, len(labels)])] = np.nan
+    owners = numbers[:, : len(labels)]
+    owners[owners < 0] = np.nan  # a track that fits nobody
     return numbers
 
 

@@ -41,14 +41,15 @@ class PhotoReader:
         may_shrink &= camera is None or camera.matrix is None or bool(camera.size)
         self._min_side = _FULL_DETAIL / detector.min_size if may_shrink else None
 
-    def search(self, source: Source) -> Bunch:
-        """Return the faces that are found, largest first."""
+    def search(self, source: Source, largest: bool) -> Bunch:
+        """Return the faces that are found, largest first, or only that one."""
         photo, factor = decode(source.path, self._min_side)
         faces = self._read(photo, None)
         faces.boxes *= factor
         faces.landmarks *= factor
         faces.track = np.arange(len(faces.boxes))
-        return faces
+        n_kept = 1 if largest else None
+        return Bunch(**{name: rows[:n_kept] for name, rows in faces.items()})
 
     def read_boxes(self, source: Source) -> Bunch:
         """Return a row for each given box. It is NaN unless the box is in the photo."""

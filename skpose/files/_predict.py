@@ -17,6 +17,7 @@ def predict_files(
     *,
     tracker: PoseTracker | None = None,
     largest: bool = False,
+    people: int | None = None,
     start: float = 0.0,
     end: float | None = None,
     every: float | None = None,
@@ -44,7 +45,12 @@ def predict_files(
         Holds the model, the detector, the camera and the smoothing. Each video gets a
         fresh copy.
     largest : bool, default=False
-        Keep only the largest face of each photo or frame.
+        Keep only the largest face of a photo, and one person in a video, as
+        :meth:`~skpose.video.PoseTracker.follow` does.
+    people : int, default=None
+        Join each video's tracks into so many :ref:`people <people>`. This adds the
+        column ``person``, which is -1 in photos and for a track that fits nobody. A
+        video's results then wait in a temporary file until its end.
     start, end, every, rate, stream
         Which frames of each video to read, as for :func:`~skpose.video.read_frames`.
         ``frame`` and ``time`` stay those of the whole file.
@@ -86,7 +92,8 @@ def predict_files(
         Run(
             inputs,
             Selection(start, end, every, rate, stream),
-            *(tracker, largest, sequence, boxes, annotate, on_error, n_jobs, verbose),
+            *(tracker, largest, people, sequence, boxes),
+            *(annotate, on_error, n_jobs, verbose),
         )
     )
 

@@ -2,11 +2,13 @@
 
 import shutil
 from collections.abc import Generator, Iterator
-from contextlib import closing
+from contextlib import closing, nullcontext
 from copy import copy
+from numbers import Integral
 from pathlib import Path
 from threading import Event
 
+import numpy as np
 from joblib import effective_n_jobs
 from sklearn.utils import Bunch
 from tqdm import tqdm
@@ -20,9 +22,10 @@ from skpose.files._copies import CopyError, with_copy
 from skpose.files._inputs import Inputs, Source, as_sequences, copies_in, find_sources
 from skpose.files._photos import PhotoReader
 from skpose.files._streams import in_order, read_ahead
+from skpose.files._videos import video_results
 from skpose.video import PoseTracker
 
-# Results, of about 2 kB each, that a video may hold while an earlier one is not done.
+# Results, of about 5 kB each, that a video may hold while an earlier one is not done.
 _MAX_WAITING = 20_000
 # Decoding may run this many frames ahead.
 _FRAMES_AHEAD = 4
@@ -39,6 +42,7 @@ class Run:
         selection: Selection,
         tracker: PoseTracker | None,
         largest: bool,
+        people: int | None,
         sequence: bool,
         boxes: StrPath | None,
         annotate: StrPath | None,
@@ -53,12 +57,17 @@ class Run:
                 "boxes gives a row for each box in photos, so it goes with neither "
                 "sequence nor largest."
             )
-        self.tracker = PoseTracker() if tracker is None else tracker
+        self.tracker = PoseTracker() if tracker is None else copy(tracker)
+        if people is not None:
+            if not (isinstance(people, Integral) and people > 0):
+                raise ValueError(f"people must be a number from 1; got {people!r}.")
+            self.tracker.n_people = people
         self.selection, self.largest = selection, largest
-        self.n_errors = self.n_failed_copies = 0
+        self.n_errors = self.n_failed_copies = self._n_frames = 0
         self._photos, self._stopped = PhotoReader(self.tracker), Event()
         self._on_error, self._verbose = on_error, verbose
         self._n_threads = effective_n_jobs(n_jobs)
+        self._bar: tqdm | None = None
         self._postponed: Exception | None = None
         folder = None if annotate is None else expand_user(annotate)
         found, self.skipped = find_sources(inputs, folder, self._report)
@@ -76,20 +85,11 @@ class Run:
     def files(self, indices: list[int]) -> Generator[Iterator[Bunch]]:
         """Yield an iterator over the results of each of these sources."""
         jobs = ((self._job(i), self._share(self.sources[i])) for i in indices)
-        # tqdm would show nothing on a terminal that reports no size.
-        columns, rows = shutil.get_terminal_size()
-        bar = tqdm(
-            total=len(indices),
-            unit="file",
-            disable=not self._verbose,
-            miniters=0,
-            ncols=min(columns, 80),
-            nrows=rows,
-        )
+        self._bar = _new_bar(len(indices)) if self._verbose else None
         streams = in_order(jobs, self._n_threads, _MAX_WAITING, self._stopped)
-        with closing(streams), bar:
+        with closing(streams), nullcontext() if self._bar is None else self._bar:
             for stream, index in zip(streams, indices, strict=True):
-                yield self._reporting(stream, self.sources[index].path, bar)
+                yield self._reporting(stream, self.sources[index].path)
 
     def raise_postponed(self) -> None:
         """Raise what ``on_error`` raised for a copy, now that all rows are out."""
@@ -98,30 +98,30 @@ class Run:
 
     def _report(self, error: Exception) -> None:
         self.n_errors += 1
-        self._on_error(error)
+        self._tell(error)
+
+    def _tell(self, error: Exception) -> None:
+        with tqdm.external_write_mode(nolock=self._bar is None):
+            self._on_error(error)
 
     def _reporting(
-        self, stream: Iterator[Bunch | CopyError], path: Path, bar: tqdm
+        self, stream: Iterator[Bunch | CopyError], path: Path
     ) -> Iterator[Bunch]:
         try:
             for item in stream:
                 if isinstance(item, CopyError):
-                    bar.clear()
                     self._report_copy(item)
-                    continue
-                yield item
-                if self._verbose and not item.is_photo:
-                    bar.set_postfix(frame=item.frame, refresh=False)
-                    bar.update(0)
+                else:
+                    yield item
         except Exception as error:  # a decoder or a user's model can raise anything
-            bar.clear()
             self._report(_naming(error, path))
-        bar.update()
+        if self._bar is not None:
+            self._bar.update()
 
     def _report_copy(self, error: CopyError) -> None:
         self.n_failed_copies += 1
         try:
-            self._on_error(error)
+            self._tell(error)
         except Exception as raised:
             self._postponed = self._postponed or raised
 
@@ -139,18 +139,35 @@ class Run:
                 yield from with_copy(results, self._frames(source), path)
 
     def _results(self, source: Source) -> Generator[Bunch]:
-        photo = {"file": source.path, "frame": 0, "time": 0.0, "is_photo": True}
         if source.boxes:
             try:
                 faces = self._boxed(source)
             except Exception:
-                yield Bunch(**photo, n_streams=1, **self._photos.no_answers(source))
+                yield self._as_photo(source, self._photos.no_answers(source))
                 raise
-            yield Bunch(**photo, n_streams=1, **faces)
+            yield self._as_photo(source, faces)
         elif not source.pictures and is_photo(source.path):
-            yield Bunch(**photo, n_streams=1, **self._keep(self._photos.search(source)))
+            yield self._as_photo(source, self._photos.search(source, self.largest))
         else:
-            yield from self._video(source)
+            with closing(self._frames(source)) as frames:
+                counted = map(self._count, frames)
+                yield from video_results(
+                    source.path, counted, self.tracker, self.largest
+                )
+
+    def _as_photo(self, source: Source, faces: Bunch) -> Bunch:
+        if self.tracker.n_people:
+            faces.person = np.full(len(faces.track), -1)
+        place = {"file": source.path, "frame": 0, "time": 0.0}
+        return Bunch(**place, is_photo=True, n_streams=1, **faces)
+
+    def _count(self, frame: Frame) -> Frame:
+        """Show progress as frames are read, since their rows may come much later."""
+        if self._bar is not None:
+            self._n_frames += 1
+            self._bar.set_postfix_str(f"{self._n_frames} frames", refresh=False)
+            self._bar.update(0)
+        return frame
 
     def _boxed(self, source: Source) -> Bunch:
         if source.problem:
@@ -164,24 +181,13 @@ class Run:
         frames = movie_frames(path, self.selection, pictures, self._stopped)
         return read_ahead(frames, _FRAMES_AHEAD) if self._n_threads > 1 else frames
 
-    def _video(self, source: Source) -> Generator[Bunch]:
-        tracker = copy(self.tracker)
-        tracker.reset()
-        with closing(self._frames(source)) as frames:
-            for number, time, pixels, n_streams in frames:
-                yield Bunch(
-                    file=source.path,
-                    frame=number,
-                    time=time,
-                    is_photo=False,
-                    n_streams=n_streams,
-                    **self._keep(tracker.update(pixels, time)),
-                )
 
-    def _keep(self, faces: Bunch) -> Bunch:
-        if self.largest:
-            return Bunch(**{name: rows[:1] for name, rows in faces.items()})
-        return faces
+def _new_bar(n_files: int) -> tqdm:
+    # tqdm would show nothing on a terminal that reports no size.
+    columns, rows = shutil.get_terminal_size()
+    return tqdm(
+        total=n_files, unit="file", miniters=0, ncols=min(columns, 80), nrows=rows
+    )
 
 
 def _naming(error: Exception, path: Path) -> Exception:

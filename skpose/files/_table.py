@@ -34,6 +34,7 @@ def save_poses(
     resume: bool = False,
     tracker: PoseTracker | None = None,
     largest: bool = False,
+    people: int | None = None,
     start: float = 0.0,
     end: float | None = None,
     every: float | None = None,
@@ -62,9 +63,9 @@ def save_poses(
     resume : bool, default=False
         Take the rows of the files that a stopped or failed run for this ``output``
         has finished, unless those files have changed.
-    tracker, largest, start, end, every, rate, stream, sequence, boxes, annotate
+    tracker, largest, people, start, end, every, rate, stream, sequence, boxes
         As for :func:`predict_files`.
-    on_error, n_jobs, verbose
+    annotate, on_error, n_jobs, verbose
         As for :func:`predict_files`.
 
     Returns
@@ -88,7 +89,8 @@ def save_poses(
     run = Run(
         inputs,
         Selection(start, end, every, rate, stream),
-        *(tracker, largest, sequence, boxes, annotate, on_error, n_jobs, verbose),
+        *(tracker, largest, people, sequence, boxes),
+        *(annotate, on_error, n_jobs, verbose),
     )
     counts = Bunch(
         n_files=0, n_faces=0, n_unread_streams=0, skipped=run.skipped, output=None
@@ -160,7 +162,7 @@ class _Writer:
         # Without a byte order mark, Excel misreads every letter beyond ASCII.
         if output.path and not all(str(own.path).isascii() for own in run.sources):
             output.write(codecs.BOM_UTF8)
-        output.write(csv_header().encode())
+        output.write(csv_header(bool(run.tracker.n_people)).encode())
         if self._partial:
             add_to_log(self._partial, self._settings)
         finished = self._resumed.finished if self._resumed else {}

@@ -12,6 +12,8 @@ from skpose._labels._faces import in_pose_columns
 from skpose._utils._typing import Array
 from skpose.angles import to_rotation
 
+type Color = tuple[int, int, int]
+
 # Along the head's x, y and z: to the side, up and along the nose, in face heights.
 _AXIS_LENGTHS = (0.4, -0.4, -0.7)
 _AXIS_COLORS = ((230, 50, 50), (50, 200, 50), (0, 190, 255))
@@ -26,6 +28,7 @@ _TRACK_COLORS = (
     (0, 158, 115),
     (213, 94, 0),
 )
+_NOBODY = (180, 180, 180)
 
 
 def draw_poses(
@@ -47,7 +50,7 @@ def draw_poses(
         One RGB or grey image. Unless it is uint8, its range is stretched to 0..255.
     faces : :class:`~sklearn.utils.Bunch` or dict
         What ``predict_faces``, ``detect`` or ``PoseTracker.update`` returned:
-        ``boxes``, and optionally ``angles``, ``landmarks`` and ``track``.
+        ``boxes``, and optionally ``angles``, ``landmarks``, ``track`` and ``person``.
     image_index : int, default=None
         Which image ``frame`` is, if ``faces`` covers several.
     numbers : bool, default=False
@@ -83,8 +86,8 @@ def draw_poses(
         if image_index not in (None, owners[row]) or np.isnan(box).any():
             continue
         thickness = max(round(box[3] / 70), 1)
-        track = int(faces["track"][row]) if "track" in faces else None
-        _draw_box(picture, box, track, thickness)
+        label, color = _label(faces, row)
+        _draw_box(picture, box, label, color, thickness)
         if "landmarks" in faces:
             _draw_landmarks(picture, np.asarray(faces["landmarks"][row]), thickness)
         if poses is not None:
@@ -93,7 +96,7 @@ def draw_poses(
             if numbers:
                 text = " ".join(f"{a:+z.0f}" for a in angles[np.isfinite(angles)])
                 below = box[0], box[1] + box[3] + thickness
-                _write(picture, text, below, _color(track), thickness, is_below=True)
+                _write(picture, text, below, color, thickness, is_below=True)
     if caption:
         _write(
             picture, caption, (0, 0), (255, 255, 255), max(round(len(picture) / 500), 1)
@@ -109,22 +112,31 @@ def _to_rgb(image: Array) -> Array:
     return np.array(np.broadcast_to(image, (*image.shape[:2], 3)), order="C")
 
 
-def _color(track: int | None) -> tuple[int, int, int]:
-    return _TRACK_COLORS[(track or 0) % len(_TRACK_COLORS)]
+def _label(faces: Mapping[str, Any], row: int) -> tuple[str, Color]:
+    """Return a face's number and colour, which are its person's if it has one."""
+    if "person" in faces and (person := int(faces["person"][row])) >= 0:
+        return f"person {person}", _TRACK_COLORS[person % len(_TRACK_COLORS)]
+    if "track" not in faces:
+        return "", _TRACK_COLORS[0]
+    track = int(faces["track"][row])
+    color = _NOBODY if "person" in faces else _TRACK_COLORS[track % len(_TRACK_COLORS)]
+    return str(track), color
 
 
-def _draw_box(picture: Array, box: Array, track: int | None, thickness: int) -> None:
+def _draw_box(
+    picture: Array, box: Array, label: str, color: Color, thickness: int
+) -> None:
     corners = _point(box[:2]), _point(box[:2] + box[2:])
-    cv2.rectangle(picture, *corners, _color(track), thickness)
-    if track is not None:
-        _write(picture, str(track), box[:2], _color(track), thickness)
+    cv2.rectangle(picture, *corners, color, thickness)
+    if label:
+        _write(picture, label, box[:2], color, thickness)
 
 
 def _write(
     picture: Array,
     text: str,
     place: Any,
-    color: tuple[int, int, int],
+    color: Color,
     thickness: int,
     is_below: bool = False,
 ) -> None:

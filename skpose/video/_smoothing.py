@@ -31,8 +31,6 @@ class OneEuroFilter:
 
     def update(self, value: Array, elapsed: float) -> float:
         """Take in a reading, and return the weight that it was given."""
-        if not elapsed:
-            return 0.0
         velocity = (value - self._previous) / elapsed
         self._velocity += weight(_SPEED_CUTOFF, elapsed) * (velocity - self._velocity)
         speed = math.degrees(math.sqrt(np.vdot(self._velocity, self._velocity) / 2))
@@ -67,4 +65,4 @@ class PositionFilter:
 
 def weight(cutoff: float, elapsed: float) -> float:
     """Return a new sample's weight in a low-pass filter of ``cutoff`` hertz."""
-    return elapsed / (elapsed + 1 / (2 * math.pi * cutoff))
+    return 1 - 1 / (1 + math.tau * cutoff * elapsed)

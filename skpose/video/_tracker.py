@@ -1,9 +1,9 @@
 """Follow every face through a video."""
 
-import math
-from collections.abc import Sequence
-from functools import partial
-from numbers import Real
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import starmap
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -14,9 +14,7 @@ from skpose._finding import (
     angles_and_bounds,
     check_detector,
     face_table,
-    is_inside,
     landmarks_of,
-    overlaps,
     shipped_networks,
 )
 from skpose._intake import check_images, clip_frames
@@ -27,15 +25,10 @@ from skpose._windows import Lens
 from skpose.camera import Camera
 from skpose.head import FaceDetector, HeadPoseEstimator
 from skpose.head._face_model import face_model
-from skpose.video._lookout import Lookout
-from skpose.video._tracks import Track, match, thumbnail_of
-
-# A missing face is back, without a search, only this much above the least logit.
-_RETURN_MARGIN = 1.5
-# Seconds between searches while a face is missing or doubtful.
-_INTERVAL_WHILE_MISSING = 0.1
-# A face of this height in pixels has all the detail that the pose network takes in.
-_FULL_DETAIL = 45
+from skpose.video._clock import Clock
+from skpose.video._following import Follower
+from skpose.video._people import Visits, one_person, select
+from skpose.video._tracks import Track
 
 
 class PoseTracker:
@@ -43,9 +36,9 @@ class PoseTracker:
 
     The whole frame is searched about twice a second. In between, each face is followed
     by the pose network alone, which costs a fraction of a search. A face keeps its
-    number by its motion, size and look; it is not recognised after a long absence, and
-    gets a new number after a cut. A sure face is reported at once, and a doubtful one
-    when later searches confirm it. No row scores less than the detector's threshold.
+    number by its motion and size, and by the look of its hair, skin and clothes. A sure
+    face is reported at once, and a doubtful one when four searches in a row have seen
+    it. No row scores less than the detector's threshold.
 
     Parameters
     ----------
@@ -66,14 +59,17 @@ class PoseTracker:
         axes. Those of your own ``model`` keep the meaning of its labels.
     smooth : bool, default=True
         Smooth the angles and positions with a one-euro filter.
+    n_people : int, default=None
+        How many people the video shows, for :meth:`people`. The tracker then keeps
+        20 kB for each track. With None it keeps nothing of a track that has ended.
     search_interval : float, default=0.45
-        The most seconds between searches for newcomers. Faces of less than half the
-        size of those in view, and under a fifth of the frame, are sought in every
-        fourth search. 0 searches every frame for all sizes.
+        The most seconds between searches for newcomers. It is a quarter of that while a
+        face is doubtful, or there is none. 0 searches every frame.
     max_gap : float, default=2.0
         Seconds for which a hidden face keeps its number.
     frame_rate : float, default=30.0
-        Frames a second, used only where ``update`` is given no time.
+        Frames a second, used only where ``update`` is given no time, or the last
+        frame's again.
     crop_scale : float, default=None
         The side of the crops for ``model``, in heights of the face's box. None frames
         each face as its training images were framed.
@@ -101,6 +97,7 @@ class PoseTracker:
             "detector": [HasMethods("detect"), None],
             "camera": [Camera, None],
             "smooth": ["boolean"],
+            "n_people": [Interval(Integral, 1, None, closed="left"), None],
             "search_interval": [Interval(Real, 0, None, closed="left")],
             "max_gap": [Interval(Real, 0, None, closed="left")],
             "frame_rate": [Interval(Real, 0, None, closed="neither")],
@@ -116,6 +113,7 @@ class PoseTracker:
         detector: Any = None,
         camera: Camera | None = None,
         smooth: bool = True,
+        n_people: int | None = None,
         search_interval: float = 0.45,
         max_gap: float = 2.0,
         frame_rate: float = 30.0,
@@ -130,26 +128,24 @@ class PoseTracker:
             self._model = face_model(model, crop_scale, columns, needs_columns=True)
             self._networks = self._model.networks
             detector = self._model.detector if detector is None else detector
-        self._n_columns = None if columns is None else len(columns)
-        self._detector = check_detector(detector, self._networks)
-        self.model, self.detector, self.camera = model, self._detector, camera
+        self.detector = check_detector(detector, self._networks)
+        self.model, self.camera = model, camera
         self.crop_scale, self.columns = crop_scale, columns
         if camera is not None:  # networks that give no positions say so at once
             self._networks.positions([])
-        self._min_logit = 0.0
-        if isinstance(self._detector, FaceDetector):
-            check_params(self._detector)
-            self._min_logit = self._detector._min_logit
+        if isinstance(self.detector, FaceDetector):
+            check_params(self.detector)
         self.smooth, self.search_interval = smooth, search_interval
-        self.max_gap, self.frame_rate = max_gap, frame_rate
+        self.max_gap, self.frame_rate, self.n_people = max_gap, frame_rate, n_people
         self.reset()
 
     def reset(self) -> None:
         """Forget every face and the time, to start on another video."""
-        self._tracks: list[Track] = []
-        self._lookout = Lookout(self._detector, self._networks, self._min_logit)
-        self._n_tracks = 0
-        self._time = -math.inf
+        self._follower = Follower(
+            self.detector, self._networks, self.search_interval, self.max_gap
+        )
+        self._clock = Clock(self.frame_rate)
+        self._visits = Visits() if self.n_people else None
 
     def update(self, frame: Any, time: float | None = None) -> Bunch:
         """Take the next frame, and return its faces.
@@ -168,17 +164,74 @@ class PoseTracker:
             counts from 0 in order of appearance, and the columns of
             :meth:`~skpose.head.HeadPoseEstimator.predict_faces`.
         """
-        return self._update(frame, time)
+        return _numbered(*self._advance(frame, time))
 
-    def _update(
-        self, frame: Any, time: float | None, zoom: float = 1.0, is_photo: bool = False
-    ) -> Bunch:
-        """Take a frame that was shrunk by ``zoom``. Nothing will confirm a photo."""
-        image, time = _check_frame(frame), self._check_time(time)
-        self._lens = Lens.of(self.camera, image, zoom)
-        self._advance(image, time, is_photo)
-        seen = [track for track in self._tracks if track.is_seen]
-        seen.sort(key=lambda track: -track.face.window.side)
+    def follow(
+        self, frames: Iterable[tuple[Any, float | None]], *, largest: bool = False
+    ) -> Iterator[Bunch]:
+        """Yield the faces of each frame of a recording, with every track's first rows.
+
+        ``update`` cannot report a doubtful face before it is confirmed. This waits for
+        that, so it may read a few frames ahead. It holds none of their pixels.
+
+        Parameters
+        ----------
+        frames : iterable of (frame, time)
+            The arguments of :meth:`update`, as :func:`read_frames` yields them.
+        largest : bool, default=False
+            Keep only the person whose face is the largest at first. Someone who was
+            seen beside them does not take their place while they are away, but a face
+            that arrives more than twice as high does.
+
+        Yields
+        ------
+        faces : :class:`~sklearn.utils.Bunch`
+            The columns of :meth:`update`, once for each frame.
+        """
+        results = self._follow(frames)
+        return one_person(results) if largest else results
+
+    def people(self) -> Array:
+        """Join the tracks so far into ``n_people`` people, by how they look.
+
+        Tracks that share a frame are different people. This is not face recognition:
+        :ref:`people` says where it fails.
+
+        Returns
+        -------
+        person : ndarray of shape (n_tracks,)
+            Each track's person, so ``person[faces.track]`` has one for each row. They
+            count from 0 in order of appearance. A track that fits nobody has -1.
+        """
+        if not (self._visits and self.n_people):
+            raise ValueError(
+                "This tracker has kept no looks of people. Say how many there are "
+                "before the first frame, as in PoseTracker(n_people=2)."
+            )
+        return self._visits.people(self.n_people)
+
+    def _follow(self, frames: Iterable[tuple[Any, float | None]]) -> Iterator[Bunch]:
+        held: deque[tuple[Bunch, list[Track]]] = deque()
+        try:
+            for item in frames:
+                held.append(self._advance(*_check_pair(item)))
+                del item  # so that the next frame can have its memory
+                while held and not any(track.is_waiting for track in held[0][1]):
+                    yield _numbered(*held.popleft())
+        except Exception:  # a damaged file still gives the frames before the damage
+            yield from starmap(_numbered, held)
+            raise
+        yield from starmap(_numbered, held)
+
+    def _advance(self, frame: Any, given: float | None) -> tuple[Bunch, list[Track]]:
+        """Return the columns of a frame's faces, confirmed or not, and their tracks."""
+        image = _check_frame(frame)
+        lens = Lens.of(self.camera, image)
+        self._clock.advance(given)
+        time, step = self._clock.time, self._clock.step
+        seen = self._follower.advance(image, lens, self._clock)
+        if self._visits:
+            self._visits.add([track for track in seen if track.number >= 0], step)
         faces = [track.face for track in seen]
         table = face_table(faces, [0] * len(faces))
         if self._model is not None:
@@ -195,129 +248,7 @@ class PoseTracker:
                 for track, position in zip(seen, table.positions, strict=True):
                     if np.isfinite(position[0]):
                         position[:] = track.position_filter.update(position, time)
-        table.track = np.array([track.number for track in seen], np.intp)
-        return table
-
-    @property
-    def _is_plain(self) -> bool:
-        """Tell whether only skpose's own networks see the frames."""
-        return self._model is None and type(self._detector) is FaceDetector
-
-    def _enough_pixels(self) -> float | None:
-        """Return the shorter side beyond which a photo adds nothing, if it is known."""
-        return _FULL_DETAIL / self._detector.min_size if self._is_plain else None
-
-    def _check_time(self, time: float | None) -> float:
-        if time is None:
-            return self._time + 1 / self.frame_rate if self._time > -math.inf else 0.0
-        if not self._time <= float(time) < math.inf:
-            raise ValueError(
-                f"time is {time}, but it must be finite and not before the last "
-                f"frame's ({self._time}). For another video, call reset() first."
-            )
-        return float(time)
-
-    def _advance(self, image: Array, time: float, is_photo: bool) -> None:
-        """Bring the tracks up to a frame."""
-        self._tracks = tracks = [
-            track
-            for track in self._tracks
-            if track.is_seen or time - track.time <= self.max_gap
-        ]
-        faces = self._follow(image, time)
-        was_lost = len(faces) < sum(track.is_seen for track in tracks)
-        new: list[Face] = []
-        interval = self.search_interval
-        if len(faces) < len(tracks) or not faces or self._lookout.doubtful:
-            interval = min(interval, _INTERVAL_WHILE_MISSING)
-        search = partial(self._newcomers, image, time, is_photo)
-        # Search now if the next frame would be too late.
-        if was_lost or (time - self._lookout.time) + (time - self._time) >= interval:
-            returning, new = search(faces, is_routine=interval > 0 and not was_lost)
-            faces += returning
-        if not self._assign(tracks.copy(), faces, new, image, time):
-            # Something else is where a face was. Only a search can tell what.
-            found = search([t.face for t in tracks if t.is_seen], is_routine=False)
-            self._assign([t for t in tracks if not t.is_seen], *found, image, time)
-        self._time = time
-
-    def _follow(self, image: Array, time: float) -> list[Face]:
-        """Read the place where each face is expected. A face is listed only once."""
-        readings, strictness = [], self._networks.quick_strictness
-        reader = self._networks.reader._replace(is_sparse=True)
-        for track in self._tracks:
-            if not is_inside(window := track.expected(time), image):
-                continue
-            face = reader.read(image, window, (), strictness, self._lens)
-            least = self._min_logit + (0 if track.is_seen else _RETURN_MARGIN)
-            if (
-                face.logit > least
-                and is_inside(face.window, image)
-                and track.could_turn_to(face, time)
-            ):
-                readings.append(face)
-        return _distinct(sorted(readings, key=lambda face: -face.logit))
-
-    def _newcomers(
-        self,
-        image: Array,
-        time: float,
-        is_photo: bool,
-        known: list[Face],
-        is_routine: bool,
-    ) -> tuple[list[Face], list[Face]]:
-        places = [track.expected(time) for track in self._tracks]
-        return self._lookout.newcomers(
-            image,
-            self._lens,
-            time,
-            known,
-            places,
-            is_routine=is_routine,
-            is_photo=is_photo,
-        )
-
-    def _assign(
-        self,
-        tracks: list[Track],
-        followed: list[Face],
-        new: list[Face],
-        image: Array,
-        time: float,
-    ) -> bool:
-        """Bring each of these tracks up to its face. Only ``new`` faces start others.
-
-        Tell whether all the ``followed`` ones had a track.
-        """
-        faces = followed + new
-        thumbnails: Sequence[Any] = [None]
-        matches: dict[int, Track | None]
-        is_alone = len(faces) == len(followed) == len(tracks) == 1 and tracks[0].is_seen
-        if is_alone and self._lookout.time < time:
-            matches = {0: tracks[0]}
-        else:
-            thumbnails = [thumbnail_of(image, face) for face in faces]
-            matches = match(tracks, faces, thumbnails, image, time)
-        places = {track: track.expected(time) for track in self._tracks}
-        is_settled = True
-        for index, track in matches.items():
-            face, others = (
-                faces[index],
-                [p for t, p in places.items() if t is not track],
-            )
-            if track and not track.is_taken_over(face, image, time, others):
-                track.update(face, thumbnails[index], time, others)
-                continue
-            if track:
-                self._tracks.remove(track)
-            if index < len(followed):
-                is_settled = False
-            else:
-                self._tracks.append(Track(self._n_tracks, face, image, time))
-                self._n_tracks += 1
-        for track in set(tracks) - set(matches.values()):
-            track.is_seen = False
-        return is_settled
+        return table, seen
 
     def _ask_model(self, image: Array, seen: list[Track]) -> Array:
         """Return each angle with its low and high bound; NaN for what is not given."""
@@ -328,7 +259,7 @@ class PoseTracker:
             Face.from_box(t.face.box) if t.face.is_unseen else t.face for t in seen
         )
         columns = model.answer([model.crop(image, face) for face in faces])
-        if self._n_columns:
+        if self.columns is not None:
             check_columns(model.columns, columns.shape[1])
         if self.smooth:
             for track, answer in zip(seen, columns, strict=True):
@@ -339,13 +270,20 @@ class PoseTracker:
         return answers
 
 
-def _distinct(faces: list[Face]) -> list[Face]:
-    """Leave out each face that repeats an earlier one."""
-    kept: list[Face] = []
-    for face in faces:
-        if not overlaps(face.window, [other.window for other in kept]):
-            kept.append(face)
-    return kept
+def _numbered(table: Bunch, tracks: list[Track]) -> Bunch:
+    """Add the tracks' numbers, and leave out the faces that have none."""
+    table.track = np.array([track.number for track in tracks], np.intp)
+    rows = [row for row, track in enumerate(tracks) if track.number >= 0]
+    return table if len(rows) == len(tracks) else select(table, rows)
+
+
+def _check_pair(item: Any) -> tuple[Any, float | None]:
+    if not (isinstance(item, tuple | list) and len(item) == 2):
+        raise ValueError(
+            "follow takes pairs of a frame and its time, as in "
+            "follow(read_frames(path)) or follow((frame, None) for frame in frames)."
+        )
+    return item[0], item[1]
 
 
 def _check_frame(frame: Any) -> Array:

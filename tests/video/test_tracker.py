@@ -3,8 +3,8 @@ import pickle
 import cv2
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
-from scipy.special import expit, logit
+from numpy.testing import assert_allclose, assert_array_equal, assert_equal
+from scipy.special import expit
 from sklearn.dummy import DummyClassifier
 from sklearn.exceptions import NotFittedError
 
@@ -16,11 +16,12 @@ from skpose import (
     make_lde_pipeline,
     make_pose_pipeline,
 )
-from skpose._finding import shipped_networks
+from skpose._finding import SURE_LOGIT, Face, shipped_networks
 from skpose.angles import from_rotation, to_rotation
 from skpose.datasets import make_heads
 from skpose.head import crop_boxes
 from skpose.video import PoseTracker
+from skpose.video._clock import Clock
 from skpose.video._smoothing import OneEuroFilter
 from tests import scenes
 
@@ -40,6 +41,19 @@ class Counting:
     def detect(self, X):
         self.n_searches += 1
         return FaceDetector().detect(X)
+
+
+class Doubting:
+    """skpose's detector of the main face, with its logit set to one value."""
+
+    def __init__(self, logit):
+        self.logit = logit
+
+    def detect(self, X):
+        found = FaceDetector().detect(X, max_faces=1)
+        for row in found.readings:
+            row[:] = Face.from_row(row)._replace(logit=self.logit).to_row()
+        return found
 
 
 def track(frames, **params):
@@ -98,9 +112,9 @@ def test_a_newcomer_is_found_within_half_a_second(rate, arrival):
 
 
 @pytest.mark.parametrize(
-    ("n_large", "interval", "n_frames"), [(1, 0.45, 54), (0, 0.45, 14), (1, 0, 1)]
+    ("n_large", "interval", "n_frames"), [(1, 0.45, 14), (0, 0.45, 4), (1, 0, 1)]
 )
-def test_a_small_newcomer_is_found_in_four_searches(n_large, interval, n_frames):
+def test_a_small_newcomer_is_found_by_the_next_search(n_large, interval, n_frames):
     heads, places = [HEAD] * 2, [(90, 100), (400, 240)]
     before = scenes.compose(heads[:n_large], places[1:][:n_large], [400][:n_large])
     n_heads = n_large + 1
@@ -116,9 +130,7 @@ def test_a_search_beside_a_known_face_finds_what_a_whole_one_does(side, turns):
     )
     frame, networks = cv2.resize(frame, None, fx=2.25, fy=2.25), shipped_networks()
     known, new = sorted(networks.search(frame, 0.1), key=lambda face: face.window.x)
-    # A level that is too coarse for the known face may still see it, but not surely.
-    faces = networks.search_beside(frame, 0.1, 0, [known.window])
-    (found,) = (face for face in faces if face.logit > known.logit / 2)
+    (found,) = networks.search(frame, 0.1, known=[known.window])
     assert found.window.distance(new.window) < 0.05
     assert_allclose(found.matrix, new.matrix, atol=0.05)
 
@@ -249,19 +261,86 @@ def test_a_face_that_is_hidden_for_a_second_and_a_half_keeps_its_number():
     assert_array_equal(results[-1].track, [0])
 
 
-def test_a_doubtful_face_waits_for_later_frames_and_a_photo_does_not():
-    score = FaceDetector().detect([STILL]).scores[0]
-    # A face that is doubtful at one scale is read at the next too, and may score more.
-    score = FaceDetector(threshold=expit(logit(score) - 1)).detect([STILL]).scores[0]
-    strict = FaceDetector(threshold=expit(logit(score) - 4))
-    results = track([STILL] * 12, detector=strict)
-    assert (len(results[0].track), results[-1].track.tolist()) == (0, [0])
-    assert all((faces.scores >= strict.threshold).all() for faces in results)
-    flash = track([STILL] + [WALL] * 8, detector=strict)
-    assert not any(len(faces.track) for faces in flash)
-    assert (
-        len(PoseTracker(detector=strict)._update(STILL, None, is_photo=True).track) == 1
-    )
+@pytest.mark.parametrize("rate", [5, 30])
+@pytest.mark.parametrize("logit", [0.1, SURE_LOGIT - 0.1])
+def test_a_doubtful_face_is_confirmed_by_four_searches(logit, rate):
+    results = track([STILL] * 12, detector=Doubting(logit), frame_rate=rate)
+    assert [faces.track.tolist() for faces in results[:3]] == [[]] * 3
+    assert results[-1].track.tolist() == [0]
+
+
+def test_frames_far_apart_need_no_confirming():
+    results = track([WALL, STILL], detector=Doubting(1), frame_rate=1)
+    assert results[-1].track.tolist() == [0]
+
+
+def test_a_doubtful_flash_gets_no_row_and_uses_no_number():
+    tracker = PoseTracker(detector=Doubting(1))
+    frames = [STILL] * 2 + [WALL] * 8 + [STILL] * 15
+    numbers = [f.track.tolist() for f in tracker.follow((f, None) for f in frames)]
+    assert numbers[:10] == [[]] * 10
+    assert numbers[-1] == [0]
+
+
+def test_a_face_that_only_a_search_is_sure_of_has_a_row_in_every_frame():
+    (found,) = shipped_networks().search(STILL, 0.03, only_main=True)
+    alone = shipped_networks().reader.read(STILL, found.window).logit
+    strict = FaceDetector(threshold=expit(min(found.logit, alone + 1) - 0.1))
+    for faces in track([STILL] * 6, detector=strict):
+        assert faces.track.tolist() == [0]
+        assert faces.scores[0] >= strict.threshold
+
+
+def test_a_recording_gets_a_tracks_first_rows_and_is_read_only_a_little_ahead():
+    frames = iter([(STILL, None)] * 40)
+    results = PoseTracker(detector=Doubting(1)).follow(frames)
+    assert next(results).track.tolist() == [0]
+    assert len(list(frames)) > 25
+    assert {faces.track[0] for faces in results} == {0}
+
+
+def test_a_damaged_recording_gives_its_frames_before_the_error():
+    def frames():
+        yield from [(STILL, None)] * 2
+        raise OSError("cut short")
+
+    results = PoseTracker(detector=Doubting(1)).follow(frames())
+    assert [next(results).angles.shape for _ in range(2)] == [(0, 3)] * 2
+    with pytest.raises(OSError, match="cut short"):
+        next(results)
+
+
+def test_following_sure_faces_is_updating():
+    frames = [STILL, scenes.rolled(STILL, 5), WALL, STILL]
+    results = PoseTracker().follow((frame, None) for frame in frames)
+    for faces, expected in zip(results, track(frames), strict=True):
+        assert_equal(dict(faces), dict(expected))
+
+
+@pytest.mark.parametrize(
+    "time_of", [lambda n: 0.0, lambda n: n // 10, lambda n: n // 2]
+)
+def test_angles_follow_although_times_repeat(time_of):
+    frames = [scenes.rolled(STILL, degrees) for degrees in range(-30, 30, 2)]
+    results = PoseTracker().follow((own, time_of(n)) for n, own in enumerate(frames))
+    numbers, angles = zip(*((f.track[0], f.angles[0]) for f in results), strict=True)
+    assert set(numbers) == {0}
+    assert_allclose(np.array(angles)[:, 2], angles_of(frames)[:, 2], atol=2)
+
+
+def test_one_repeated_time_does_not_change_the_pace():
+    clock, steps = Clock(30), []
+    for time in np.array([0, 1, 1, 2, 3, 4]) / 120:
+        clock.advance(time)
+        steps.append(clock.step)
+    assert_allclose(steps[-3:], 1 / 120)
+
+
+@pytest.mark.parametrize("zoom", [0.5, 2])
+def test_a_change_of_resolution_keeps_the_number(zoom):
+    resized = cv2.resize(STILL, None, fx=zoom, fy=zoom)
+    results = track([STILL] * 3 + [resized] * 3 + [STILL])
+    assert [faces.track.tolist() for faces in results] == [[0]] * 7
 
 
 def test_whatever_another_detector_finds_is_followed():
@@ -380,6 +459,8 @@ def test_bad_input_loses_nothing():
     ]:
         with pytest.raises(ValueError, match=message):
             tracker.update(*arguments)
+    with pytest.raises(ValueError, match="pairs of a frame and its time"):
+        next(tracker.follow([STILL]))
     assert_array_equal(tracker.update(STILL).track, [0])
     tracker.reset()
     assert_array_equal(tracker.update(STILL, 0).track, [0])
@@ -396,3 +477,7 @@ def test_bad_parameters():
         PoseTracker(PoseKNeighbors(1).fit([[0], [1]], ["left", "right"]))
     with pytest.raises(ValueError, match="frame_rate"):
         PoseTracker(frame_rate=0)
+    with pytest.raises(ValueError, match="n_people"):
+        PoseTracker(n_people=0)
+    with pytest.raises(ValueError, match="n_people"):
+        PoseTracker().people()
