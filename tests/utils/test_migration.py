@@ -23,13 +23,18 @@ from skpose.video import PoseTracker
 
 pytestmark = pytest.mark.cascade
 
+
+def load_all(folder):
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", InconsistentVersionWarning)
+        return {
+            path.stem: joblib.load(path) for path in sorted(folder.glob("*.joblib"))
+        }
+
+
 FOLDER = Path(__file__).parents[1] / "saved"
 FILE = FOLDER / "0.1.0.joblib"
-with warnings.catch_warnings():
-    warnings.simplefilter("ignore", InconsistentVersionWarning)
-    RELEASES = {
-        path.stem: joblib.load(path) for path in sorted(FOLDER.glob("*.joblib"))
-    }
+RELEASES = load_all(FOLDER)
 FIRST, SECOND = RELEASES["0.1.0"], RELEASES["0.2.0"]
 # These search whole frames, and do so with today's finder.
 POSES_FROM_FRAMES = {"located", "ellipsoid", "networks"}
