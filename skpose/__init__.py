@@ -1,11 +1,12 @@
 """Head pose estimation with scikit-learn estimators."""
 
+import sys
 from importlib import import_module
 from pkgutil import iter_modules
 from threading import RLock
 from typing import TYPE_CHECKING, Any
 
-from skpose._utils._moved import register_moved_modules
+from skpose._utils._old_modules import OldModuleFinder
 
 if TYPE_CHECKING:
     from skpose.augment import AugmentedRegressor, CropRefiner
@@ -95,7 +96,7 @@ _SUBPACKAGES = (
 # Two threads that import parts of scikit-learn at once can trip over its cycles.
 _IMPORT_LOCK = RLock()
 
-register_moved_modules()
+sys.meta_path.append(OldModuleFinder)
 
 
 def __getattr__(name: str) -> Any:

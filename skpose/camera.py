@@ -63,10 +63,6 @@ class Camera:
            [  0. ,   0. ,   1. ]])
     """
 
-    # For cameras that were saved before these existed.
-    across: str = "width"
-    size: tuple[int, int] | None = None
-
     def __init__(
         self,
         fov: float | None = None,
@@ -144,6 +140,12 @@ class Camera:
 
     def __hash__(self) -> int:
         return hash(self.fov)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # The state holds the parameters. One that is newer than a file has its default.
+        for name, default in (Camera.__init__.__kwdefaults__ or {}).items():
+            state.setdefault(name, default)
+        vars(self).update(state)
 
     def _given(self) -> dict[str, Any]:
         return {

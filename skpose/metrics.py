@@ -314,6 +314,11 @@ class _AngleScorer(Scorer):
         kwargs["names"] = predicted_names(estimator)
         return super()._score(method_caller, estimator, X, y_true, **kwargs)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A saved search holds its scorer, and so should name nothing private.
+        state = {key: own for key, own in vars(self).items() if own is not _angle_score}
+        return make_angle_scorer, (), state
+
 
 def _angle_score(
     y_true: ArrayLike,

@@ -95,8 +95,9 @@ def test_one_field_of_view_serves_upright_and_landscape_shots(across, focal):
 
 @pytest.mark.parametrize("camera", [Camera(70), BARREL])
 def test_a_camera_that_was_saved_without_a_size_still_works(camera):
-    saved = pickle.loads(pickle.dumps(camera))
-    del saved.size, saved.across
+    old = pickle.loads(pickle.dumps(camera))
+    del old.size, old.across
+    saved = pickle.loads(pickle.dumps(old))
     assert clone(HeadPoseEstimator(camera=saved)).camera == camera
     assert_array_equal(saved.matrix_for(FRAME.shape), camera.matrix_for(FRAME.shape))
 

@@ -2,6 +2,7 @@
 
 import ast
 import graphlib
+import importlib
 import subprocess
 import sys
 from pathlib import Path
@@ -40,8 +41,35 @@ def test_no_imports_go_in_a_circle():
             if isinstance(node, ast.ImportFrom)
             for name in (node.module, *(f"{node.module}.{a.name}" for a in node.names))
         }
-    assert "skpose._utils._migration" in graph["skpose.head._cropper"]
+    assert "skpose._utils._sklearn" in graph["skpose.head._cropper"]
     graphlib.TopologicalSorter(graph).prepare()
+
+
+def test_only_the_opening_of_a_file_imports_the_upgrades():
+    root = Path(skpose.__file__).parent
+    users = {
+        path.relative_to(root).as_posix()
+        for path in root.rglob("*.py")
+        if "_upgrade" not in path.parts and "_upgrade" in path.read_text("utf-8")
+    }
+    assert users == {"_utils/_old_modules.py", "_utils/_saving.py"}
+    run("""
+import pickle, sys, skpose
+from skpose.datasets import make_heads
+for name in dir(skpose):
+    getattr(skpose, name)
+heads = make_heads(3, poses=8, random_state=0)
+model = skpose.PoseRegressor().fit(heads.images, heads.angles)
+pickle.loads(pickle.dumps(model)).predict(heads.images)
+assert "skpose._upgrade" not in sys.modules
+skpose.LDE().__setstate__({"_format": 3})
+assert "skpose._upgrade" in sys.modules
+""")
+
+
+def test_a_module_that_no_release_had_is_not_found():
+    with pytest.raises(ModuleNotFoundError):
+        importlib.import_module("skpose.head._absent")
 
 
 def test_private_names_of_scikit_learn_come_from_one_module():

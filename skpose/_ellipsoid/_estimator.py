@@ -16,12 +16,10 @@ from skpose._ellipsoid._cascades import FRONTAL, check_cascade, window_side
 from skpose._ellipsoid._criteria import CRITERIA
 from skpose._ellipsoid._frame import Frame, sample_grid
 from skpose._ellipsoid._placement import Placement, place_in_middle
-from skpose._ellipsoid._strips import StripSweep
 from skpose._ellipsoid._sweep import Head, Sweep
-from skpose._finding import FaceDetector, FindsFaces, find_faces
+from skpose._finding import FindsFaces, find_faces
 from skpose._intake import StatelessStep
 from skpose._labels import yaw_column
-from skpose._utils._migration import State
 from skpose._utils._sklearn import HasMethods, Interval, StrOptions
 from skpose._utils._typing import Array, Images
 from skpose._windows import Window
@@ -124,7 +122,7 @@ class EllipsoidYawEstimator(FindsFaces, StatelessStep):
     }
     _takes_frames = True
     _fitted_attribute = "view_angles_"
-    _mark_of_format_1 = "max_roll"
+    _helpers = {"_placement": Placement, "_sweep": Sweep}
 
     def __init__(
         self,
@@ -351,19 +349,3 @@ class EllipsoidYawEstimator(FindsFaces, StatelessStep):
         if locate == "grabcut":
             return place_in_middle(frame, n_pixels)
         return self._placement.for_yaw(frame, face, n_pixels) if face else None
-
-    def _migrate(self, state: State, saved_format: int) -> None:
-        """Keep the search and the placement of version 0.2.0, until the next fit."""
-        sweep = state.get("_sweep")
-        if saved_format == 1:
-            state["detector"] = FaceDetector(min_size=state.pop("min_size"))
-            del state["max_roll"]
-            if sweep and state["head_width"] is None and not sweep.whole:
-                # The default width was 1.2 windows of the cascade, and then 1.35.
-                sweep = sweep._replace(head_width=round(sweep.head_width * 9 / 8))
-        if sweep and saved_format < 3:
-            state["_sweep"] = StripSweep(*sweep)
-            state["_placement"] = Placement(
-                box_depth=0, outline_weight=1, least_outline_width=0, n_windows=1.35
-            )
-        super()._migrate(state, saved_format)

@@ -1,8 +1,7 @@
 """Tie an estimator to the pose network that it was fitted with."""
 
-from skpose._finding._earlier import first_networks
 from skpose._finding._networks import Networks, shipped_networks
-from skpose._utils._migration import State, Versioned
+from skpose._utils._saving import Versioned
 
 
 class KeepsNetworks(Versioned):
@@ -12,6 +11,7 @@ class KeepsNetworks(Versioned):
     So ``fit`` keeps that, and it is saved with the step.
     """
 
+    _helpers = {"_kept_networks": Networks}
     _kept_networks: Networks | None = None  # until a fit
 
     @property
@@ -20,8 +20,3 @@ class KeepsNetworks(Versioned):
 
     def _keep_networks(self) -> None:
         self._kept_networks = shipped_networks()
-
-    def _migrate(self, state: State, saved_format: int) -> None:
-        if saved_format < 3:
-            state["_kept_networks"] = first_networks()
-        super()._migrate(state, saved_format)

@@ -53,19 +53,25 @@ class Networks:
         read = self.reader.read
         return [read(image, own.window)._replace(logit=own.logit) for own in faces]
 
+    def heeded(self, detector: Any) -> Any:
+        """Return a detector with those of its columns that this network goes by."""
+        return detector
+
     def positions(self, faces: Sequence[Face]) -> Array:
         """Return the point between the eyes in metres, for faces that have a view."""
-        if self._side_in_metres is None:
-            raise ValueError(
-                "This model was saved by skpose 0.2.0 or earlier, whose network does "
-                "not measure heads. Fit it again, or leave out the camera."
-            )
         # A head is as many of its own sides away as its side is small in the view.
         in_sides = np.full((len(faces), 3), np.nan)
         for row, face in zip(in_sides, faces, strict=True):
             if (view := face.view) and view.is_known:
                 row[:] = view.turn[:, 2] / view.side + face.rotation @ self._eyes
         return self._side_in_metres * in_sides
+
+    def _asdict(self) -> dict[str, bytes]:
+        return dict(zip(("pose", "constants"), self._contents, strict=True))
+
+    @staticmethod
+    def _from_fields(pose: bytes, constants: bytes) -> Networks:
+        return networks_of(pose, constants)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return networks_of, self._contents

@@ -2,13 +2,10 @@
 
 from typing import Any
 
-from sklearn.utils import Bunch
-
 from skpose._finding._detector import FaceDetector
 from skpose._finding._keeping import KeepsNetworks
 from skpose._finding._networks import Networks
 from skpose._intake import ImageEstimator
-from skpose._utils._migration import State
 from skpose._utils._sklearn import check_params
 
 
@@ -31,30 +28,12 @@ class FindsFaces(KeepsNetworks, ImageEstimator):
     """Mixin of the estimators that search frames with their ``detector``."""
 
     detector: Any
-    # Before format 3, only a FaceDetector's own ``detect`` could tell of poses.
-    _takes_boxes_only = False
 
     def _detector(self) -> Any:
         own = check_detector(self.detector, self._networks, self.n_jobs, self.verbose)
-        return _BoxesOnly(own) if self._takes_boxes_only else own
+        return self._networks.heeded(own)
 
     def _keep_networks(self) -> None:
         super()._keep_networks()
-        self._takes_boxes_only = False
         if isinstance(self.detector, FaceDetector):
             check_params(self.detector)
-
-    def _migrate(self, state: State, saved_format: int) -> None:
-        if saved_format < 3 and (detector := state.get("detector")) is not None:
-            detect = getattr(type(detector), "detect", None)
-            state["_takes_boxes_only"] = detect is not FaceDetector.detect
-        super()._migrate(state, saved_format)
-
-
-class _BoxesOnly:
-    def __init__(self, detector: Any) -> None:
-        self._detector = detector
-
-    def detect(self, X: Any) -> Bunch:
-        found = self._detector.detect(X)
-        return Bunch(**{key: found[key] for key in ("image_index", "boxes", "scores")})

@@ -13,7 +13,7 @@ from sklearn.utils.validation import validate_data
 from skpose._intake._chunks import map_images
 from skpose._intake._images import check_images, is_rows
 from skpose._intake._outliers import clip_crops, clip_frames
-from skpose._utils._migration import Versioned
+from skpose._utils._saving import Versioned
 from skpose._utils._typing import Images
 
 
@@ -60,8 +60,7 @@ class ImageEstimator(Versioned):
 
     def _as_fitted(self) -> Self:
         """Return a copy on which no ``set_params`` since ``fit`` has any effect."""
-        # An estimator saved by version 0.1.0 has noted none.
-        return self._shallow_copy(**getattr(self, "_fitted_params", {}))
+        return self._shallow_copy(**self._fitted_params)
 
     def _shallow_copy(self, **changes: Any) -> Self:
         duplicate = object.__new__(type(self))

@@ -91,7 +91,7 @@ class StatelessStep(TransformerMixin, ImageEstimator):
             raise NotFittedError(
                 f"The last fit of this {type(self).__name__} failed. Call 'fit' again."
             )
-        step = self._shallow_copy()
+        step = self._shallow_copy(_fitted_params={})
         step._set_up(images)
         return step
 

@@ -126,11 +126,6 @@ class Circles(NamedTuple):
         starts = np.where(columns[:, 0] < -_SLACK * turn, -turn / 2, 0)
         return cls(np.full(len(cuts), turn), cuts, starts)
 
-    @classmethod
-    def uncut(cls) -> Self:
-        """Return those of degrees that do not wrap."""
-        return cls.of(np.zeros(1))
-
     def unwrap(self, labels: Array) -> Array:
         """Return the labels without the jump."""
         return labels - self.turns * (labels > self.cuts)

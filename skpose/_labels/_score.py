@@ -17,8 +17,9 @@ from skpose._labels._columns import in_models_order
 class AngleRegressorMixin(MultiOutputMixin, RegressorMixin):
     """Mixin of the regressors that note their labels' circles and names in ``fit``."""
 
+    _helpers: dict[str, Any] = {"_circles": Circles}
     _circles: Circles
-    _angle_names: tuple[str, ...] | None = None
+    _angle_names: tuple[str, ...] | None
 
     def score(
         self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None

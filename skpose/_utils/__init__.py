@@ -1,1 +1,1 @@
-"""Helpers that know nothing of head pose, and the opening of saved estimators."""
+"""Helpers that know nothing of head pose, and the saving of estimators."""

@@ -4,7 +4,7 @@ A linear model learns from HOG features how a window was moved. On a window that
 moved, it reports how that crop departs from the consensus of the training set.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -31,10 +31,16 @@ _HALF_TRUST = 200
 class Aligner:
     """A cascade of linear steps, each of which corrects the windows once."""
 
-    def __init__(self) -> None:
-        self._hog = HOGFeatures(size=_SIZE, contexts=(1,)).fit(np.zeros((1, *_SIZE)))
-        self._hog.set_output(transform="default")
-        self._steps: list[tuple[Array, Array]] = []
+    def __init__(
+        self, hog: HOGFeatures | None = None, steps: Iterable[tuple[Array, Array]] = ()
+    ) -> None:
+        if hog is None:
+            hog = HOGFeatures(size=_SIZE, contexts=(1,)).fit(np.zeros((1, *_SIZE)))
+            hog.set_output(transform="default")
+        self._hog, self._steps = hog, list(steps)
+
+    def _asdict(self) -> dict[str, Any]:
+        return {"hog": self._hog, "steps": self._steps}
 
     def add_step(
         self,

@@ -84,7 +84,7 @@ class CropRefiner(TransformerMixin, ImageEstimator):
         "dtype": [StrOptions({"float32", "uint8"})],
         "random_state": ["random_state"],
     }
-    _dtype = "float32"  # as it was in fit
+    _helpers = {"_aligner": Aligner}
 
     def __init__(
         self,

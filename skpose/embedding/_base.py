@@ -14,7 +14,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skpose._labels import check_repeats, encode_labels
-from skpose._utils._migration import Versioned
+from skpose._utils._saving import Versioned
 from skpose._utils._sklearn import Interval, StrOptions, checked_fit
 from skpose._utils._typing import Array
 from skpose.embedding._eigenproblem import regularize, solve_generalized, whitener

@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skpose._labels import encode_labels
 from skpose._utils._callbacks import CallbacksMixin
-from skpose._utils._migration import Versioned
+from skpose._utils._saving import Versioned
 from skpose._utils._sklearn import HasMethods, check_input_features, checked_fit
 from skpose._utils._typing import Array
 

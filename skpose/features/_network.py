@@ -85,7 +85,6 @@ class NetworkFeatures(KeepsNetworks, TransformerMixin, ImageEstimator):
         **ImageEstimator._parameter_constraints,
         "output": [StrOptions({"convolution", "pose"})],
     }
-    _strictness, _reads_again = 1.0, False  # as in earlier formats
 
     def __init__(
         self,

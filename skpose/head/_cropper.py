@@ -16,14 +16,12 @@ from skpose._ellipsoid import (
 )
 from skpose._finding import (
     Face,
-    FaceDetector,
     FindsFaces,
     find_faces,
     framed_boxes,
     one_row_per_image,
 )
 from skpose._intake import StatelessStep, check_size, is_rows, tables_only_for_rows
-from skpose._utils._migration import State
 from skpose._utils._sklearn import HasMethods, Interval, StrOptions
 from skpose._utils._typing import Array, Images, Size
 from skpose._windows import crop_each, fit_boxes
@@ -125,7 +123,6 @@ class HeadCropper(FindsFaces, StatelessStep):
     }
     _takes_frames = True
     _fitted_attribute = "crop_shape_"
-    _mark_of_format_1 = "cascade"
 
     def __init__(
         self,
@@ -259,15 +256,6 @@ class HeadCropper(FindsFaces, StatelessStep):
             None if np.isnan(box[0]) else segment_around(Frame(image), box, size)
             for image, box in zip(images, boxes, strict=True)
         ]
-
-    def _migrate(self, state: State, saved_format: int) -> None:
-        if saved_format == 1:  # it found faces with cascades
-            detector = FaceDetector(min_size=state.pop("min_size"))
-            state.update(detector=detector, missing="center")
-            del state["cascade"], state["max_roll"]
-            if state.pop("cascade_", None):
-                state["crop_shape_"] = state.pop("_crop_shape")
-        super()._migrate(state, saved_format)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skpose._labels import subsample, thinned_rows
 from skpose._utils._linalg import MAX_SUBSPACE_SAMPLES, principal_subspace, project
-from skpose._utils._migration import Versioned
+from skpose._utils._saving import Versioned
 from skpose._utils._sklearn import Interval, check_sample_weight
 from skpose._utils._typing import Array
 from skpose.label_distribution._kernel_ridge import KernelModel, fit_kernel_ridge
@@ -31,6 +31,7 @@ class LabelDistribution(Versioned):
         "n_components": [Interval(Integral, 1, None, closed="left")],
         "max_exact": [Interval(Integral, 1, None, closed="left")],
     }
+    _helpers: dict[str, Any] = {"_model": KernelModel}
 
     label_width: float
     alpha: float

@@ -18,7 +18,6 @@ from skpose._labels import (
     subsample,
     thinned_rows,
 )
-from skpose._utils._migration import State
 from skpose._utils._sklearn import Interval, checked_fit
 from skpose._utils._typing import Array
 from skpose.label_distribution._base import (
@@ -28,13 +27,13 @@ from skpose.label_distribution._base import (
     soft_labels,
     to_distribution,
 )
-from skpose.label_distribution._guide import Guide
-from skpose.label_distribution._intervals import (
+from skpose.label_distribution._calibration import (
     Estimate,
     FeatureRanges,
     HeldOut,
     Intervals,
 )
+from skpose.label_distribution._guide import Guide
 from skpose.label_distribution._kernel_ridge import KernelModel
 from skpose.label_distribution._people import calibration_groups
 from skpose.label_distribution._residuals import label_residuals
@@ -120,7 +119,7 @@ class LabelDistributionRegressor(AngleRegressorMixin, LabelDistribution):
         "cv": ["cv_object"],
         "period": PERIOD,
     }
-    _mark_of_format_1 = "_reach"
+    _helpers = {"_guide": Guide, "_intervals": Intervals, "_ranges": FeatureRanges}
     __metadata_request__fit = {"groups": True, "sample_weight": True}
     __metadata_request__predict = {"return_interval": True, "return_distribution": True}
 
@@ -366,25 +365,6 @@ class LabelDistributionRegressor(AngleRegressorMixin, LabelDistribution):
             results.append(HeldOut(errors, estimate.spread, familiarity))
         turns = self._circles.turns
         return Intervals.calibrate(results, self.coverage, self._seen, turns)
-
-    def _migrate(self, state: State, saved_format: int) -> None:
-        """Format 1 had no first guess, and intervals that stayed within the labels."""
-        if saved_format > 1:
-            return
-        seen = np.array([state.pop("_low"), state.pop("_high")])
-        n_angles, mean, model = seen.shape[1], state["_mean"], state["_model"]
-        strange = np.r_[state.pop("_familiar"), 0]
-        state.update(
-            _seen=seen,
-            _circles=Circles.uncut(),
-            _guide=Guide.without_effect(seen[0]),
-            _model=model._replace(
-                weights=np.pad(model.weights, [(0, 0), (0, n_angles)]),
-                intercept=np.pad(model.intercept, (0, n_angles)),
-            ),
-            _ranges=FeatureRanges(mean, np.full_like(mean, np.inf)),
-            _intervals=Intervals(state.pop("_reach"), np.zeros(2), strange, seen, seen),
-        )
 
 
 def _within(train: Array, test: Array) -> Array:

@@ -18,7 +18,7 @@ from skpose._labels import (
     encode_labels,
     in_models_order,
 )
-from skpose._utils._migration import Versioned
+from skpose._utils._saving import Versioned
 from skpose._utils._sklearn import check_sample_weight, checked_fit
 from skpose._utils._typing import Array
 from skpose.embedding._base import COUNT

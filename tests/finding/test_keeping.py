@@ -9,8 +9,8 @@ from sklearn.base import clone
 
 import skpose
 from skpose._finding import _keeping, shipped_networks
-from skpose._finding._earlier import first_networks
 from skpose._finding._networks import WEIGHTS, networks_of
+from skpose._upgrade._networks import first_networks
 from skpose.datasets import make_heads
 from skpose.head import predict_faces
 from skpose.video import PoseTracker

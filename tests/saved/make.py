@@ -1,6 +1,7 @@
 """Save fitted estimators with their answers, for later versions to open.
 
-Run it with a release installed: ``python make.py``. The file is named for the release.
+Run it in a release's checkout: ``python -m tests.saved.make``. The files are named for
+the release, and one that exists is never replaced.
 """
 
 from pathlib import Path
@@ -10,6 +11,7 @@ import numpy as np
 
 import skpose
 from skpose.datasets import make_heads
+from tests.saved import make_rare
 
 POSES = [(yaw, pitch) for yaw in range(-60, 61, 30) for pitch in (-20, 0, 20)]
 SMALL = {
@@ -47,7 +49,11 @@ def main():
     for name in skpose.__all__:
         if name.endswith("Features") and name not in models:
             models[name] = "crops", getattr(skpose, name)(size=(16, 16))
-        elif name.startswith("Label") or name in skpose.embedding.__all__:
+        elif (
+            name in ("PoseCentroid", "PoseKNeighbors", "PoseLDA")
+            or name.startswith("Label")
+            or name in skpose.embedding.__all__
+        ):
             models[name] = "table", getattr(skpose, name)()
     saved = {"inputs": {kind: X[:30] for kind, X in inputs.items()}, "models": {}}
     for name, (kind, model) in models.items():
@@ -62,11 +68,9 @@ def main():
             answers = answers(X if hasattr(model, "predict") else X[:2])
         saved["models"][name] = kind, model, answers
     saved["angles"] = crops.angles[:30]
-    joblib.dump(
-        saved,
-        Path(__file__).with_name(f"{skpose.__version__}.joblib"),
-        compress=("xz", 9),
-    )
+    with Path(__file__).with_name(f"{skpose.__version__}.joblib").open("xb") as file:
+        joblib.dump(saved, file, compress=("xz", 9))
+    make_rare.main()
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """Save what ``make.py`` leaves out: other detectors, and old models saved again.
 
-Run it with a release installed: ``python make_rare.py``. The file is named for the
-release, in ``rare``. Each model comes with the release whose inputs it answered for.
+``make.py`` runs this too, and it runs alone with an earlier release installed. The file
+is named for the release, in ``rare``. Each model says whose inputs it answered for.
 """
 
 from functools import partial

@@ -9,7 +9,7 @@ from sklearn.base import clone
 
 from skpose import Camera, HeadCropper
 from tests.saved.make_rare import N_INPUTS, answer
-from tests.utils.test_migration import FOLDER, RELEASES, load_all
+from tests.utils.test_upgrade import FOLDER, RELEASES, load_all
 
 pytestmark = pytest.mark.cascade
 

@@ -86,9 +86,9 @@ class Intervals(NamedTuple):
     low_familiarity: Array
     label_range: Array  # (2, n_angles): the lowest and highest label
     possible_range: Array  # (2, n_angles): how far an angle could lie beyond those
-    # The defaults are those of earlier formats.
-    spread_power: float = 1.0
-    widening: float = 1.5
+    # Saved with the model, so that later constants cannot change its bounds.
+    spread_power: float
+    widening: float
 
     @classmethod
     def calibrate(

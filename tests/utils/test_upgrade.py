@@ -15,11 +15,11 @@ from sklearn.base import clone, is_classifier
 from sklearn.exceptions import InconsistentVersionWarning
 from sklearn.pipeline import Pipeline
 
-from skpose import Camera, PixelFeatures, __version__
-from skpose._utils._migration import FORMAT
+from skpose import Camera, __version__
 from skpose.head import EllipsoidYawEstimator, predict_faces
 from skpose.metrics import mean_angle_error
 from skpose.video import PoseTracker
+from tests.utils.test_saving import private_names
 
 pytestmark = pytest.mark.cascade
 
@@ -33,7 +33,6 @@ def load_all(folder):
 
 
 FOLDER = Path(__file__).parents[1] / "saved"
-FILE = FOLDER / "0.1.0.joblib"
 RELEASES = load_all(FOLDER)
 FIRST, SECOND = RELEASES["0.1.0"], RELEASES["0.2.0"]
 # These search whole frames, and do so with today's finder.
@@ -140,13 +139,6 @@ def test_a_saved_located_model_still_answers_nan_for_no_face():
         ]
 
 
-def test_a_state_says_its_format_and_a_later_one_is_refused():
-    state = PixelFeatures().__getstate__()
-    assert state["_format"] == FORMAT
-    with pytest.raises(ValueError, match="Upgrade skpose"):
-        PixelFeatures().__setstate__({**state, "_format": FORMAT + 1})
-
-
 def test_they_keep_the_networks_of_their_release_until_they_are_fitted_again():
     model = SECOND["models"]["NetworkFeatures"][1]
     crops = SECOND["inputs"]["crops"]
@@ -201,7 +193,13 @@ def test_an_ellipsoid_estimator_takes_up_todays_search_when_it_is_fitted_again()
     assert_array_equal(pickle.loads(pickle.dumps(refitted)).predict(frames), expected)
 
 
-def test_a_program_that_has_not_imported_skpose_opens_them():
-    code = f"import joblib; print(len(joblib.load({str(FILE)!r})['models']))"
-    printed = subprocess.check_output([sys.executable, "-c", code], cwd=FILE.parents[2])
-    assert int(printed) == len(FIRST["models"])
+@pytest.mark.parametrize("name", ["0.1.0.joblib", "rare/0.3.0.joblib"])
+def test_a_program_that_has_not_imported_skpose_opens_them(name):
+    code = f"import joblib; joblib.load({str(FOLDER / name)!r})"
+    subprocess.run([sys.executable, "-c", code], check=True, cwd=FOLDER.parents[1])
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_saved_again_they_name_nothing_private_but_what_only_they_need(release):
+    modules = private_names(RELEASES[release]["models"])
+    assert {name for name in modules if "._upgrade." not in name} == set()

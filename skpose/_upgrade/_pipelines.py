@@ -1,7 +1,7 @@
 """The pipelines and meta-estimators that versions 0.1.0 and 0.2.0 saved.
 
-``skpose._utils._moved`` gives these classes the old ones' names. Those versions kept
-what a model knew of its faces in its steps, so only here are the steps searched.
+Those versions kept what a model knew of its faces in its steps, so only in this package
+are the steps searched.
 """
 
 from collections.abc import Iterator, Sequence
@@ -13,15 +13,13 @@ from sklearn.neighbors import NeighborhoodComponentsAnalysis
 from sklearn.pipeline import FeatureUnion, Pipeline
 
 from skpose._intake import check_size, is_blank
-from skpose._labels import ANGLE_NAMES, Circles
-from skpose._utils._migration import State
+from skpose._upgrade._networks import BoxesOnly
+from skpose._utils._saving import State
 from skpose._utils._typing import Array, Images
 from skpose._windows import resize
-from skpose.augment import CropRefiner
-from skpose.augment._alignment import Aligner
 from skpose.embedding import PosesAsClasses
 from skpose.head import HeadCropper
-from skpose.head._face_model import CROP_SIZE, FaceModel
+from skpose.head._face_model import FaceModel
 from skpose.pipelines._regressor import PoseRegressor
 
 # In heights of the face: their crop for a model that had not learnt its framing.
@@ -56,7 +54,6 @@ class SavedRegressor(PoseRegressor):
 
     on_blank: str
     cropper, columns, period = None, None, "auto"
-    _mark_of_format_1 = "n_refinements"
 
     def __init__(
         self,
@@ -100,65 +97,19 @@ class SavedRegressor(PoseRegressor):
             return own._replace(crop_scale=_CROP_SCALE if own.framing is None else None)
         if len(steps_before) > 1 or not isinstance(steps_before[0], HeadCropper):
             return None
-        cropper = steps_before[0]._as_fitted()
+        (cropper,) = steps_before
+        cropper = cropper._as_fitted() if cropper._is_fitted() else cropper
         own = self._face_model_with(cropper)._replace(size=check_size(cropper.size))
-        if cropper._takes_boxes_only:
+        if isinstance(cropper._detector(), BoxesOnly):
             return own._replace(told="boxes")
         return own._replace(framing=None) if own.cropper else own
 
-    def _migrate(self, state: State, saved_format: int) -> None:
-        super()._migrate(state, saved_format)
-        if saved_format >= 3:
-            return
-        if isinstance(state.get("mirror", "auto"), str):  # a trial model found the rule
-            state["mirror"] = False
-        if saved_format == 1:
-            _move_refining_into_the_estimator(state)
-        if "estimator_" in state:
-            framings = (
-                getattr(s, "framing_", None) for s in _steps(state["estimator_"])
-            )
-            circles = state.setdefault("_circles", Circles.uncut())
-            state.update(
-                cropper_=None,
-                columns_=state.get("_angle_names") or ANGLE_NAMES,
-                period_=float(circles.turns[0]),
-                framing_=next((own for own in framings if own is not None), None),
-                _crop_size=CROP_SIZE,
-                _told="readings",
-            )
 
-
-def _steps(model: Any) -> Iterator[Any]:
+def steps_of(model: Any) -> Iterator[Any]:
+    """Yield the steps of nested pipelines and unions, in order."""
     if isinstance(model, Pipeline | FeatureUnion):
         steps = model.steps if isinstance(model, Pipeline) else model.transformer_list
         for _, step in steps:
-            yield from _steps(step)
+            yield from steps_of(step)
     else:
         yield model
-
-
-def _move_refining_into_the_estimator(state: State) -> None:
-    n_steps, size = state.pop("n_refinements"), state.pop("size")
-    aligner, fitted_size = state.pop("_aligner", None), state.pop("_size", None)
-    state.pop("_features", None)
-    if not n_steps and size is None:
-        return
-
-    def refined(estimator: Any, refiner: CropRefiner) -> Pipeline:
-        is_pipeline = isinstance(estimator, Pipeline)
-        steps = estimator.steps if is_pipeline else [("estimator", estimator)]
-        return Pipeline([("refine", refiner), *steps])
-
-    params = {"n_steps": n_steps, "size": size, "n_jobs": state["n_jobs"]}
-    estimator = PoseRegressor(state["estimator"])._unfitted()
-    if size is not None:
-        state["_stack_size"] = None
-    elif not hasattr(next(_steps(estimator)), "image_shape"):  # rows stay rows
-        params["image_shape"] = state["image_shape"]
-    state["estimator"] = refined(estimator, CropRefiner(**params))
-    if "estimator_" in state:
-        refiner = CropRefiner(**params)
-        refiner.size_, refiner._aligner = fitted_size, aligner or Aligner()
-        refiner._crop_shape = fitted_size or state["_stack_size"] or ()
-        state["estimator_"] = refined(state["estimator_"], refiner)

@@ -1,18 +1,20 @@
-"""The search of version 0.2.0, so that the estimators it saved answer as before."""
+"""The private helpers of earlier releases, where they differ from today's."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from skpose._ellipsoid._cascades import detect
 from skpose._ellipsoid._sweep import Sweep
+from skpose._labels import Circles
 from skpose._utils._typing import Array
 
 _MAX_STRIP_WIDTH = 8192
 
 
 class StripSweep(Sweep):
-    """Searches the views side by side, which loses detections. ``fit`` replaces it."""
+    """0.2.0 searched the views side by side, which loses detections."""
 
     def _count(self, views: Array, sides: tuple[int, int]) -> Array:
         counts, width = [], views.shape[2]
@@ -25,3 +27,20 @@ class StripSweep(Sweep):
             inside = np.abs(x - width / 2) <= (width - side) / 2 + 1
             counts.append(np.bincount(view[inside].astype(int), minlength=len(part)))
         return np.concatenate(counts)
+
+
+class SavedIntervals(NamedTuple):
+    """The fields of ``Intervals`` up to format 3. Format 2 lacks the last two."""
+
+    factors: Array
+    median_familiarity: Array
+    low_familiarity: Array
+    label_range: Array
+    possible_range: Array
+    spread_power: float = 1.0
+    widening: float = 1.5
+
+
+def uncut_circles() -> Circles:
+    """Return those of degrees that do not wrap, which all labels of 0.1.0 were."""
+    return Circles.of(np.zeros(1))
