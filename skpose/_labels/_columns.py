@@ -19,7 +19,7 @@ def yaw_column(y: Any) -> Array:
 
 def predicted_names(model: Any) -> tuple[str, ...]:
     """Return the names of a model's columns, if it knows them."""
-    final = final_step(model)[0]
+    final = final_step(model)
     own = getattr(final, "_angle_names", None) or ()
     # The table that it was fitted on keeps its meaning, whatever else was stated.
     return own if set(own) & set(ANGLE_NAMES) else getattr(final, "columns_", own)

@@ -14,6 +14,7 @@ from sklearn.pipeline import FeatureUnion, Pipeline
 
 from skpose._intake import check_size, is_blank
 from skpose._upgrade._networks import BoxesOnly
+from skpose._utils._meta import unwrapped
 from skpose._utils._saving import State
 from skpose._utils._typing import Array, Images
 from skpose._windows import resize
@@ -91,8 +92,8 @@ class SavedRegressor(PoseRegressor):
             return images, None
         return images, np.array([not is_blank(image) for image in images])
 
-    def _face_model(self, steps_before: list[Any]) -> FaceModel | None:
-        if not steps_before:
+    def _face_model(self, model: Any) -> FaceModel | None:
+        if not (steps_before := _steps_before_the_last(model)):
             own = self._face_model_with(None)
             return own._replace(crop_scale=_CROP_SCALE if own.framing is None else None)
         if len(steps_before) > 1 or not isinstance(steps_before[0], HeadCropper):
@@ -103,6 +104,12 @@ class SavedRegressor(PoseRegressor):
         if isinstance(cropper._detector(), BoxesOnly):
             return own._replace(told="boxes")
         return own._replace(framing=None) if own.cropper else own
+
+
+def _steps_before_the_last(model: Any) -> list[Any]:
+    if not isinstance(model := unwrapped(model), Pipeline):
+        return []
+    return [step for _, step in model.steps[:-1]] + _steps_before_the_last(model[-1])
 
 
 def steps_of(model: Any) -> Iterator[Any]:

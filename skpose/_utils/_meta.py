@@ -3,6 +3,7 @@
 __lazy_modules__ = ["sklearn.pipeline"]
 
 from collections.abc import Iterable
+from inspect import signature
 from typing import Any
 
 from sklearn import config_context, get_config
@@ -11,13 +12,29 @@ from sklearn.utils.metadata_routing import get_routing_for_object, process_routi
 from sklearn.utils.validation import has_fit_parameter
 
 
-def final_step(model: Any) -> tuple[Any, list[Any]]:
-    """Return the estimator that gives a model's answers, and the steps before it."""
+def final_step(model: Any) -> Any:
+    """Return the estimator that gives a model's answers."""
     model = getattr(model, "best_estimator_", model)
-    if not isinstance(model, Pipeline):
-        return model, []
-    final, before = final_step(model[-1])
-    return final, [step for _, step in model.steps[:-1]] + before
+    return final_step(model[-1]) if isinstance(model, Pipeline) else model
+
+
+def unwrapped(model: Any) -> Any:
+    """Return a model without the searches and one-step pipelines round it."""
+    model = getattr(model, "best_estimator_", model)
+    is_wrapper = isinstance(model, Pipeline) and len(model) == 1
+    return unwrapped(model[0]) if is_wrapper else model
+
+
+def gives_bounds(model: Any) -> bool:
+    """Tell whether ``predict`` takes ``return_interval``, and can return a pair.
+
+    Most meta-estimators pass the argument on, but then take the answer for an array.
+    """
+    if isinstance(model, Pipeline):
+        return gives_bounds(model[-1])
+    if hasattr(model, "_gives_bounds"):
+        return model._gives_bounds()
+    return "return_interval" in signature(model.predict).parameters
 
 
 def requested(estimator: Any, method: str, names: Iterable[str]) -> set[str]:

@@ -1,15 +1,11 @@
 """A trained model as the tracker, ``predict_faces`` and the command use it."""
 
-__lazy_modules__ = ["sklearn.pipeline", "skpose.augment"]
-
 from collections.abc import Callable, Sequence
 from functools import partial
-from inspect import signature
 from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.base import is_classifier
-from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from skpose._finding import (
@@ -20,10 +16,9 @@ from skpose._finding import (
     shipped_networks,
 )
 from skpose._labels import ANGLE_NAMES, Circles, check_columns
-from skpose._utils._meta import final_step
+from skpose._utils._meta import final_step, gives_bounds
 from skpose._utils._typing import Array, Size
 from skpose._windows import crop_box, fit_boxes
-from skpose.augment import AugmentedRegressor
 from skpose.head._cropper import HeadCropper
 
 # For a model whose training crops were not all of one size.
@@ -92,7 +87,7 @@ def face_model(
             f"images, angles); got {type(model).__name__}."
         )
     check_is_fitted(model)
-    final, before = final_step(model)
+    final = final_step(model)
     gives_angles = hasattr(final, "poses_") and final.poses_.dtype.kind in "iuf"
     if is_classifier(model) and not gives_angles:
         raise TypeError(
@@ -100,7 +95,7 @@ def face_model(
             "regressor, such as make_pose_pipeline(), or fit one of skpose's pipelines "
             "on angles."
         )
-    own = final._face_model(before) if hasattr(final, "_face_model") else None
+    own = final._face_model(model) if hasattr(final, "_face_model") else None
     if own is None:
         networks, has_bounds = shipped_networks(), gives_bounds(model)
         predict = partial(_on_list, model.predict)
@@ -127,18 +122,6 @@ def face_model(
             "if y names its columns so and skpose sees faces in the images."
         )
     return own
-
-
-def gives_bounds(estimator: Any) -> bool:
-    """Tell whether ``predict`` takes ``return_interval``, and can return a pair.
-
-    Most meta-estimators pass the argument on, but then take the answer for an array.
-    """
-    if isinstance(estimator, Pipeline):
-        return gives_bounds(estimator[-1])
-    if isinstance(estimator, AugmentedRegressor):
-        return gives_bounds(estimator.estimator_)
-    return "return_interval" in signature(estimator.predict).parameters
 
 
 def _on_list(predict: Callable[..., Any], crops: Any, **params: Any) -> Any:

@@ -16,7 +16,7 @@ from skpose._finding import (
     check_detector,
     learn_framing,
 )
-from skpose._intake import as_batch, check_size, clip_crops, is_blank
+from skpose._intake import check_size, clip_crops, is_blank
 from skpose._labels import (
     PERIOD,
     Circles,
@@ -25,18 +25,19 @@ from skpose._labels import (
     check_columns,
     meant_columns,
 )
+from skpose._utils._meta import unwrapped
 from skpose._utils._sklearn import Interval, chunk_slices
 from skpose._utils._typing import Array, Images
-from skpose.augment import AugmentedRegressor
-from skpose.augment._augmented import Params, rows_of
+from skpose.augment._base import Params, RegressorWithCopies, rows_of
+from skpose.augment._relabel import mirror_rule
 from skpose.head import HeadCropper
-from skpose.head._face_model import CROP_SIZE, FaceModel, gives_bounds
+from skpose.head._face_model import CROP_SIZE, FaceModel
 
 # The estimator predicts this many images at a time, which bounds its memory.
 _PREDICT_BLOCK = 2048
 
 
-class PoseRegressor(KeepsNetworks, AugmentedRegressor):
+class PoseRegressor(KeepsNetworks, RegressorWithCopies):
     """Train any regressor of crops on faces, and record what it needs to be used.
 
     ``fit`` notes how the crops frame their faces, and the names and the period of the
@@ -62,7 +63,7 @@ class PoseRegressor(KeepsNetworks, AugmentedRegressor):
     n_copies : int, default=None
         Copies per image. None is 1 if ``mirror`` or ``roll`` is set, and otherwise 0.
     max_copies, shift, scale, roll, mirror, random_state
-        As in :class:`~skpose.augment.AugmentedRegressor`, which makes the copies.
+        As in :class:`~skpose.augment.AugmentedRegressor`.
     image_shape : tuple of int, default=None
         Shape of one image, needed only when ``X`` holds flattened rows.
     n_jobs : int, default=None
@@ -105,7 +106,7 @@ class PoseRegressor(KeepsNetworks, AugmentedRegressor):
     """
 
     _parameter_constraints = {
-        **AugmentedRegressor._parameter_constraints,
+        **RegressorWithCopies._parameter_constraints,
         "cropper": [HeadCropper, None],
         "columns": ["array-like", None],
         "period": PERIOD,
@@ -119,7 +120,7 @@ class PoseRegressor(KeepsNetworks, AugmentedRegressor):
         cropper: HeadCropper | None = None,
         columns: Sequence[str] | None = None,
         period: float | str = "auto",
-        n_copies: Any = None,
+        n_copies: int | None = None,
         max_copies: int = 3000,
         shift: float = 0.03,
         scale: float = 0.06,
@@ -130,25 +131,23 @@ class PoseRegressor(KeepsNetworks, AugmentedRegressor):
         n_jobs: int | None = None,
         verbose: int = 0,
     ) -> None:
-        super().__init__(
-            estimator,
-            n_copies=n_copies,
-            max_copies=max_copies,
-            shift=shift,
-            scale=scale,
-            roll=roll,
-            mirror=mirror,
-            random_state=random_state,
-            image_shape=image_shape,
-            n_jobs=n_jobs,
-            verbose=verbose,
-        )
+        self.estimator = estimator
         self.cropper = cropper
         self.columns = columns
         self.period = period
+        self.n_copies = n_copies
+        self.max_copies = max_copies
+        self.shift = shift
+        self.scale = scale
+        self.roll = roll
+        self.mirror = mirror
+        self.random_state = random_state
+        self.image_shape = image_shape
+        self.n_jobs = n_jobs
+        self.verbose = verbose
 
     def _training_set(
-        self, images: Images, y: Any, params: Params
+        self, X: Any, images: Images, y: Any, params: Params
     ) -> tuple[Images, Array, Params]:
         self.columns_ = meant_columns(y)
         if self.columns is not None and y is not None:
@@ -169,7 +168,9 @@ class PoseRegressor(KeepsNetworks, AugmentedRegressor):
         self.period_ = float(self._circles.turns[0])
         labels = self._circles.unwrap(labels)
         self._record_framing(crops, labels, faces)
-        return self._with_copies(crops, labels, self.columns_, params)
+        if (n_each := self.n_copies) is None:
+            n_each = int(bool(mirror_rule(self.mirror, self.columns_) or self.roll))
+        return self._with_copies(crops, labels, self.columns_, n_each, params)
 
     def _record_framing(self, crops: Images, labels: Array, faces: list[Face]) -> None:
         sizes = {crop.shape[:2] for crop in crops}
@@ -180,9 +181,6 @@ class PoseRegressor(KeepsNetworks, AugmentedRegressor):
         if not faces or self._told != "readings":
             sample = _take(crops, balanced_sample(labels, len(crops), N_FRAMING_CROPS))
             self.framing_ = learn_framing(self._networks, clip_crops(sample))
-
-    def _in_form(self, images: Images) -> Images:
-        return as_batch(images)
 
     def _crops_of(self, images: Images) -> tuple[Images, Array | None]:
         """Return the crops, and which of them show a face, if some may not."""
@@ -204,22 +202,23 @@ class PoseRegressor(KeepsNetworks, AugmentedRegressor):
 
     def _predict_crops(self, crops: Images, **params: Any) -> Any:
         results = super()._predict(crops, params)
-        unwrapped, *others = results if isinstance(results, tuple) else (results,)
-        angles = self._circles.wrap(unwrapped)
+        continuous, *others = results if isinstance(results, tuple) else (results,)
+        angles = self._circles.wrap(continuous)
         if params.get("return_interval"):
-            others[0] = others[0] + (angles - unwrapped)[..., None]
+            others[0] = others[0] + (angles - continuous)[..., None]
         return (angles, *others) if others else angles
 
-    def _face_model(self, steps_before: list[Any]) -> FaceModel | None:
-        """Say how to use it on faces, unless other steps change what it is given."""
-        return None if steps_before else self._face_model_with(self.cropper_)
+    def _face_model(self, model: Any) -> FaceModel | None:
+        """Say how to use ``model``, which ends in this, unless it has other steps."""
+        is_whole = unwrapped(model) is self
+        return self._face_model_with(self.cropper_) if is_whole else None
 
     def _face_model_with(self, cropper: HeadCropper | None) -> FaceModel:
         if cropper and cropper.locate == "grabcut":  # that finds no faces
             cropper = None
         return FaceModel(
             self._predict_crops,
-            gives_bounds(self.estimator_),
+            self._gives_bounds(),
             self._networks,
             cropper._detector() if cropper else check_detector(None, self._networks),
             self._crop_size,

@@ -11,6 +11,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from skpose import (
+    AugmentedRegressor,
     FaceDetector,
     HeadCropper,
     HeadPoseEstimator,
@@ -229,3 +230,14 @@ def test_no_face_costs_the_same_in_radians():
 def test_copies_are_made_when_they_are_to_be_mirrored(params, count):
     model = PoseRegressor(Recorder(), **params).fit(CROPS, YAW)
     assert len(model.estimator_.seen_[1]) == count
+
+
+def test_its_copies_are_those_of_an_augmented_regressor():
+    params = {"n_copies": 2, "mirror": True, "roll": 10, "max_copies": 100}
+    own, siblings = (
+        cls(Recorder(), **params).fit(CROPS, HEADS.angles).estimator_.seen_
+        for cls in (PoseRegressor, AugmentedRegressor)
+    )
+    assert len(own[0]) == len(CROPS) + 100
+    assert_array_equal(own[0], siblings[0])
+    assert_array_equal(own[1], siblings[1])

@@ -14,6 +14,7 @@ from skpose.datasets import make_heads
 from tests.saved import make_rare
 
 POSES = [(yaw, pitch) for yaw in range(-60, 61, 30) for pitch in (-20, 0, 20)]
+ON_TABLES = [*skpose.embedding.__all__, "PoseCentroid", "PoseKNeighbors", "PoseLDA"]
 SMALL = {
     "pose__mirror": True,
     "pose__estimator__features__hog__contexts": (0.6,),
@@ -49,11 +50,7 @@ def main():
     for name in skpose.__all__:
         if name.endswith("Features") and name not in models:
             models[name] = "crops", getattr(skpose, name)(size=(16, 16))
-        elif (
-            name in ("PoseCentroid", "PoseKNeighbors", "PoseLDA")
-            or name.startswith("Label")
-            or name in skpose.embedding.__all__
-        ):
+        elif name.startswith("Label") or name in ON_TABLES:
             models[name] = "table", getattr(skpose, name)()
     saved = {"inputs": {kind: X[:30] for kind, X in inputs.items()}, "models": {}}
     for name, (kind, model) in models.items():
