@@ -12,6 +12,7 @@ from hypothesis import settings
 
 from benchmarks.studio import load_qmul
 from skpose.datasets import fetch_pointing04
+from skpose.datasets._layout import data_folder
 
 DOCTESTS_WITH_CASCADES = (
     "EllipsoidYawEstimator",
@@ -40,8 +41,8 @@ def pytest_runtest_setup(item):
 
 def pytest_collection_modifyitems(items):
     for item in items:
-        if "qmul" in getattr(item, "fixturenames", ()):
-            item.add_marker("qmul")
+        for name in {"qmul", "faults"}.intersection(getattr(item, "fixturenames", ())):
+            item.add_marker(name)
         is_doctest = isinstance(item, pytest.DoctestItem)
         if is_doctest and item.name.endswith(DOCTESTS_WITH_CASCADES):
             item.add_marker("cascade")
@@ -92,3 +93,9 @@ def pointing_frames():
 def qmul():
     """Tight grey crops from a second studio. They cannot be downloaded."""
     return _real_data("qmul12.npz", load_qmul)
+
+
+@pytest.fixture(scope="session")
+def faults():
+    """The folder of hard excerpts of Intel's sample videos."""
+    return _real_data("faults", lambda: data_folder("faults", None).resolve(True))

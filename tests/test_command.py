@@ -431,6 +431,11 @@ class TestOnLinux:
         Path("poses.csv").write_text("kept")
         with start(*["a.mp4"] * 200, "-o", "poses.csv", "--annotate", "out") as process:
             wait_for_rows(process)
+            # A copy begins only after its first row.
+            while process.poll() is None and not any(
+                path.stat().st_size for path in Path().glob("out/*")
+            ):
+                time.sleep(0.02)
             process.terminate()
             assert b"poses.partial.csv" in process.communicate()[1]
         assert process.returncode == 143

@@ -33,9 +33,9 @@ from training.teachers import YuNet
 from training.tiles import read_scenes
 from training.windows import WINDOW_PIXELS
 
-# The sizes of the run that made the shipped files.
-_N_DECOYS = 30_000
-_STEPS = {"finder": 55_000, "tutor": 22_000, "pose": 12_000}
+# The sizes behind the shipped files.
+_N_DECOYS = 20_000
+_STEPS = {"finder": 70_000, "tutor": 22_000, "pose": 20_000}
 # A decoy to which YuNet gives this score may be a real face, and is left out.
 _DECOY_SCORE = 0.6
 

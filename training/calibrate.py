@@ -23,7 +23,7 @@ from training.images import read_bgr
 from training.label import Photo
 from training.material import Stage, avatar_tiles, measure_avatars
 from training.sampling import Material
-from training.tiles import FACE, Scene, read_scenes
+from training.tiles import FACE, Scene, grey_tiles, read_scenes
 from training.windows import GLARE, WINDOW_MARGIN, WINDOW_PIXELS
 
 _READING = {
@@ -41,10 +41,16 @@ _READING = {
 _QUICK_STRICTNESS = 0.5
 # The shape of the decision, which was chosen on the validation images and on 100 WIDER
 # FACE photos. Its bar is lower here than any that can be chosen below.
-_LOWEST = {"bar": -2.5, "weights": (2.5, 1.0), "offset": 0, "turned_handicap": 0.5}
+_LOWEST = {
+    "bar": -1.2,
+    "weights": (2.5, 0.7),
+    "offset": 0,
+    "coarse_bonus": 0.25,
+    "turned_handicap": 0.8,
+}
 # Each false place costs a run of the pose network.
-_FALSE_PLACES_PER_SCENE = 4
-_FALSE_FACES_PER_SCENE = 0.025
+_FALSE_PLACES_PER_SCENE = 4.5
+_FALSE_FACES_PER_SCENE = 0.014
 # The share of random places that may pass for the back of a head.
 _FALSE_BACKS, _PLACES_PER_SCENE = 0.01, 12
 _COVERAGE = 0.9
@@ -74,7 +80,8 @@ def calibrate(
     yield "finder.json", finding | {"offset": -face_bar}
 
     avatars = avatar_tiles(data, "val", anatomy, stage, scaled(_N_AVATAR_VIEWS))
-    tiles = zip(avatars.pixels, avatars.cover, material.backgrounds, strict=False)
+    heads = grey_tiles(avatars.pixels)
+    tiles = zip(heads, avatars.cover, material.backgrounds, strict=False)
     rendered = [
         reader.read(blend(pixels, behind, cover / np.float32(255)), FACE)
         for pixels, cover, behind in tiles
@@ -119,12 +126,16 @@ def _averted_bar(reader: Reader, scenes: list[Scene]) -> float:
 
 
 def _place_bar(finder: Finder, scenes: list[Scene]) -> float:
-    """Return the logit that false places pass at the chosen rate."""
+    """Return the bar that false places pass at the chosen rate."""
     logits = []
     for scene in scenes:
         pyramid = Pyramid(scene.copies[0], DEFAULT_MIN_SIZE)
-        places = (own for s in pyramid.sheets() for own in finder.places(pyramid, s))
-        logits += [own.logit for own in places if scene.is_clear(own.window)]
+        logits += [
+            place.logit
+            for sheet in pyramid.sheets()
+            for place in finder.places(pyramid, sheet)
+            if scene.is_clear(place.window)
+        ]
     return _passed_by(_FALSE_PLACES_PER_SCENE * len(scenes), logits, finder.bar)
 
 
@@ -141,8 +152,10 @@ def _face_bar(finder: Finder, scenes: list[Scene]) -> float:
 
 def _passed_by(count: float, logits: list[float], default: float) -> float:
     """Return the threshold that leaves ``count`` logits above it, if there are more."""
-    rest = sorted(logits, reverse=True)[round(count) :]
-    return round(rest[0], 3) if rest else default
+    if len(logits) <= count:
+        return default
+    best_first = sorted(logits, reverse=True)
+    return round(float(np.interp(count, range(len(logits)), best_first)), 3)
 
 
 def _read_photos(

@@ -35,8 +35,8 @@ _PATCH, _BATCH = 96, 32
 # The shares of the patches that show a scene's own face, one of the network's false
 # faces, any part of a scene, and a whole level that is smaller than a patch.
 _ON_FACE, _ON_FALSE_FACE, _ANYWHERE, _SMALL_LEVEL = range(4)
-_SHARES = (0.46, 0.28, 0.1, 0.16)
-_GREY_SHARE, _GLARE_SHARE, _PASTED_SHARE = 0.22, 0.04, 0.3
+_SHARES = (0.45, 0.28, 0.1, 0.17)
+_GREY_SHARE, _GLARE_SHARE, _PASTED_SHARE = 0.26, 0.04, 0.3
 # For each step of a round, so many heads are composed and so many views are searched.
 # Of the false faces in those, the best are remembered for some rounds.
 _HEADS_PER_STEP, _VIEWS_PER_STEP, _FALSE_PER_STEP, _REMEMBERED_ROUNDS = 5, 0.6, 0.8, 12
@@ -97,41 +97,38 @@ class FinderTask(Task):
 
     def example(self, kind: int, rng: np.random.Generator) -> tuple[Array, ...]:
         """Return a patch as the network gets it, and each cell's label and window."""
-        pixels, targets = self.picture(kind, rng)
+        pixels, corner, targets = self.picture(kind, rng)
         level = prepare_level(pixels)
-        if len(level.detail) == level.detail.shape[1] == _PATCH:
+        if level.detail.shape == (_PATCH, _PATCH):
             return *level, targets
-        sheet = Level(
-            np.zeros((_PATCH,) * 2, np.float32),
-            np.zeros((N_COLORS, *(_PATCH // COLOR_STEP,) * 2), np.float32),
-        )
-        paste(level, sheet, *((_PATCH - side) // 2 for side in level.detail.shape))
-        return *sheet, targets
+        return _on_sheet(level, corner, targets, rng)
 
-    def picture(self, kind: int, rng: np.random.Generator) -> tuple[Array, Array]:
-        """Return the pixels of the middle of a patch, and the targets of all of it."""
+    def picture(self, kind: int, rng: np.random.Generator) -> tuple[Array, ...]:
+        """Return a patch or a part of one, its corner, and the patch's targets."""
         scene, view, subject = self._view(kind, rng)
         patch = cut_from(scene.copies, view, _PATCH)
         targets = np.zeros((5, *_CELL_X.shape), np.float32)
         faces, size = _faces_in_view(scene, view), np.full(2, _PATCH)
         for face, is_sure in faces:
             _mark(targets, face, is_sure)
-        taken, places = [face for face, _ in faces], []
+        taken, places, corner = [face for face, _ in faces], [], np.zeros(2, int)
         if kind == _ON_FALSE_FACE:
             taken += [subject]
         if kind == _SMALL_LEVEL and not taken:
             size = rng.choice([24, 24, 48, 48, 72]) * np.ones(2, int)
             size[rng.integers(2)] += CELL * rng.integers(4) * rng.integers(2)
+            corner += COLOR_STEP * rng.integers(2, size=2) * (size < _PATCH)
             if rng.uniform() < 0.92:
-                places = [_random_place(size, rng)]
+                places = [_random_place(corner, size, rng)]
         elif rng.uniform() < _PASTED_SHARE:
-            places = [_random_place(size, rng) for _ in range(rng.integers(1, 5))]
+            n_places = rng.integers(1, 5)
+            places = [_random_place(corner, size, rng) for _ in range(n_places)]
         for place in places:
             if all(place.distance(other) > 0.85 for other in taken):
                 self._paste(patch, targets, place, taken, rng)
                 taken.append(place)
-        top, left = (_PATCH - size) // 2
-        pixels = np.float32(patch[top : _PATCH - top, left : _PATCH - left])
+        (top, left), (bottom, right) = corner, corner + size
+        pixels = np.float32(patch[top:bottom, left:right])
         pixels = relight(recolor(pixels, _GREY_SHARE, rng), rng)
         if taken and rng.uniform() < _GLARE_SHARE:
             x, y, side, tilt = taken[-1]
@@ -140,7 +137,7 @@ class FinderTask(Task):
         if size.min() == _PATCH and rng.uniform() < 0.7:
             # A whole level mostly has a darker pixel than any one patch of it has.
             pixels[0, 0] = max(pixels.min(), 0) * rng.uniform() ** 2
-        return pixels, targets
+        return pixels, corner, targets
 
     def _view(
         self, kind: int, rng: np.random.Generator
@@ -208,13 +205,36 @@ def _random_side(rng: np.random.Generator) -> float:
     return least * (most / least) ** rng.beta(1.5, 1.25)
 
 
-def _random_place(size: Array, rng: np.random.Generator) -> Window:
-    """Draw a place in the middle ``size`` of a patch. A face may fill a small level."""
+def _on_sheet(
+    level: Level, corner: Array, targets: Array, rng: np.random.Generator
+) -> tuple[Array, ...]:
+    """Lay a small level out as a search does: at an edge, or beside another."""
+    sheet = Level(
+        np.zeros((_PATCH,) * 2, np.float32),
+        np.zeros((N_COLORS, *(_PATCH // COLOR_STEP,) * 2), np.float32),
+    )
+    cells = -(-(corner + level.detail.shape) // CELL)
+    room = _PATCH // CELL - cells
+    starts = [np.array([rng.choice([0, n, rng.integers(n + 1)]) for n in room])]
+    step = (cells + 1) * rng.permutation([1, 0])
+    starts += [
+        s for s in (starts[0] - step, starts[0] + step) if all(s == s.clip(0, room))
+    ]
+    moved, (rows, columns) = np.zeros_like(targets), cells
+    for row, column in starts[:2]:
+        paste(level, sheet, corner[0] + CELL * row, corner[1] + CELL * column)
+        own = targets[:, :rows, :columns]
+        moved[:, row : row + rows, column : column + columns] = own
+    return *sheet, moved
+
+
+def _random_place(corner: Array, size: Array, rng: np.random.Generator) -> Window:
+    """Draw a place in a part of a patch. A face may fill a small level."""
     side = _random_side(rng)
     if size.min() <= 48 and rng.uniform() < 0.6:
         side = min(rng.uniform(0.6, 1.2) * size.min(), rng.uniform(34, TAUGHT_SIDES[1]))
     room = np.maximum(size / 2 - 0.35 * side, 1.5)
-    y, x = np.rint(_PATCH / 2 + rng.uniform(-room, room)).tolist()
+    y, x = np.rint(corner + size / 2 + rng.uniform(-room, room)).tolist()
     return Window(x, y, side)
 
 

@@ -23,7 +23,7 @@ _MAX_SPREAD = 10
 # Face Mesh is trusted while the nose points within this many degrees of the camera.
 _MAX_MESH_TURN = 50
 # Where the pose teacher puts its window on a FairFace portrait, on average.
-_PORTRAIT_WINDOW = Window(112, 101, 265)
+PORTRAIT_WINDOW = Window(112, 101, 265)
 _PADDING = 128
 
 # One face. What no teacher gave is NaN.
@@ -117,7 +117,7 @@ def label_images(data: Path, teachers: Teachers) -> list[Photo]:
     for name, split in tqdm(list_images(data).items(), mininterval=60):
         photo, bgr = Photo(name, split, np.empty(0)), read_bgr(data / name)
         if photo.is_portrait:
-            faces = teachers.label_face(bgr, _PORTRAIT_WINDOW)[None]
+            faces = teachers.label_face(bgr, PORTRAIT_WINDOW)[None]
         else:
             faces = teachers.label_scene(bgr)
         photos.append(photo._replace(faces=faces))

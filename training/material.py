@@ -22,9 +22,9 @@ from training.tiles import Face, Scene, backgrounds, photo_tiles, stack_faces
 # Runs or loads a named stage.
 Stage = Callable[[str, Callable[[np.random.Generator], Any]], Any]
 
-# The sizes of the run that made the shipped files. Views are of each avatar.
+# The sizes behind the shipped files. Views are of each avatar.
 _N_BACKGROUNDS = 16_000
-_N_HEAD_VIEWS, _N_BODY_VIEWS = 152, 12
+_N_HEAD_VIEWS, _N_BODY_VIEWS = 112, 12
 
 
 def measure_avatars(

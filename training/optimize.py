@@ -11,6 +11,9 @@ from torch import Tensor
 
 from training.models import MirrorNetwork, fast_precision
 
+# The first optimiser loads Triton, whose LLVM crashes if Mesa's was loaded before it.
+torch.optim.Adam([torch.zeros(0)])
+
 _LEARNING_RATE = 4e-3
 _WEIGHT_DECAY = 0.05
 _MOMENTUM = 0.95

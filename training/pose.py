@@ -48,10 +48,10 @@ _DEVIATIONS = [
     (0.04, 0.06, 0.1),
     (0.1, 0.14, 0.28),
     (0.24, 0.42, 0.5),
-    (0.1, 0.14, 1.5),
+    (0.1, 0.14, 1.1),
 ]
-_SHARES = np.array([0.6, 0.25, 0.12, 0.03])
-_POSE_WEIGHTS = tensor([1.0, 0.8, 0.25, 0.2])
+_SHARES = np.array([0.54, 0.24, 0.11, 0.11])
+_POSE_WEIGHTS = tensor([1.0, 0.8, 0.25, 0.35])
 _LOGIT_WEIGHTS = tensor([1.0, 0.7, 0.0, 0.0])
 # The teacher finds no backs of heads, so some decoys are real ones. A decoy that the
 # network reads as facing away therefore counts for only this much.

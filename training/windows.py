@@ -24,6 +24,8 @@ GLARE = 5.0
 _DECOY_FLOOR = 0.01
 _N_SCORED, _SCORED_AT_ONCE = 6000, 50
 _GLARE_SHARE = 0.03
+# A window on a bare wall is all noise, once its contrast is stretched.
+_NOISE_SHARE = 0.025
 _FACE_IN_WINDOW = Window(*[WINDOW_PIXELS / 2] * 2, WINDOW_PIXELS / WINDOW_MARGIN)
 
 
@@ -70,6 +72,11 @@ class Decoys:
 
     def draw(self, rng: np.random.Generator) -> Array:
         """Return a decoy, treated just as faces are."""
+        if rng.uniform() < _NOISE_SHARE:
+            size = rng.integers(24, 200, 2)
+            window = Window(*size / 2, size.mean() * rng.uniform(0.4, 1.3))
+            window = window.moved(*offsets((0.1, 0.1, 0.3), rng))
+            return prepare_face(_cut(rng.random(size[::-1]), window), GLARE)
         tile, window = self._places[self._cumulative.searchsorted(rng.uniform())]
         if rng.uniform() < 0.25:
             behind = self._sampler.background(rng)

@@ -67,7 +67,7 @@ jobs:
       - run: >-
           curl -fL --create-dirs --output-dir .data/models -O
           https://github.com/opencv/opencv_zoo/raw/main/models/face_detection_yunet/face_detection_yunet_2023mar.onnx
-      - run: pytest --no-skips -m "not qmul and not toolbox"
+      - run: pytest --no-skips -m "not qmul and not faults and not toolbox"
 
   training:
     runs-on: ubuntu-latest

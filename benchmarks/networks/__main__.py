@@ -3,7 +3,7 @@
 $SKPOSE_DATA must hold the folders that doc/model_card.rst lists.
 """
 
-from benchmarks.networks import camera, finding, poses, times
+from benchmarks.networks import camera, finding, groups, poses, times
 from benchmarks.peers import one_core
 from benchmarks.report import run
 
@@ -11,6 +11,7 @@ SECTIONS = [
     *(poses.boxes, poses.photos, poses.landmarks, poses.pointing04, poses.limits),
     *(finding.crowds, finding.turned, finding.clips),
     *(camera.avatars, camera.off_axis, camera.distance),
+    groups.groups,
     times.speed,
 ]
 

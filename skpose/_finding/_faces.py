@@ -12,7 +12,7 @@ from skpose._windows import View, Window
 # A box's width and height in multiples of its window's side: the mean of YuNet's boxes.
 BOX_SHAPE = (0.89, 1.12)
 # Windows closer than this, in sides of the larger, show the same face or a part of it.
-_SAME_FACE = 0.45
+_SAME_FACE = 0.6
 NO_LANDMARKS = np.full((5, 2), np.nan)
 # The length of ``Face.to_row``.
 N_READING_VALUES = 27
@@ -80,18 +80,23 @@ class _HasWindow(Protocol):
     def window(self) -> Window: ...
 
 
-def overlaps(window: Window, others: Sequence[Window]) -> bool:
-    """Tell whether a window shows the same face as one of the others."""
-    return any(window.distance(other) < _SAME_FACE for other in others)
+def overlaps(
+    window: Window, others: Sequence[Window], max_ratio: float = math.inf
+) -> bool:
+    """Tell whether a window shows the same face as another that is not far smaller."""
+    return any(
+        window.distance(other) < _SAME_FACE and window.side / max_ratio <= other.side
+        for other in others
+    )
 
 
 def distinct[T: _HasWindow](
-    items: Iterable[T], taken: Sequence[Window] = ()
+    items: Iterable[T], taken: Sequence[Window] = (), max_ratio: float = math.inf
 ) -> list[T]:
     """Leave out each face or place that repeats an earlier one, or a taken window."""
     kept, windows = [], list(taken)
     for item in items:
-        if not overlaps(item.window, windows):
+        if not overlaps(item.window, windows, max_ratio):
             kept.append(item)
             windows.append(item.window)
     return kept

@@ -48,7 +48,7 @@ def expected_errors(
     errors taken as independent.
     """
     errors = np.exp([face.log_errors for face in faces], dtype=np.float64)
-    x, y, z = np.hypot(errors, label_errors).T
+    x, y, z = np.hypot(errors, np.asarray(label_errors)).T
     _, pitch, roll = np.radians(angles).T
     cos, sin = np.cos(roll), np.sin(roll)
     yaw_error = np.hypot(sin * x, cos * y) / np.cos(pitch)

@@ -1,7 +1,7 @@
 """The way from a rough window to a face, by a pose network."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from operator import truediv
 from typing import NamedTuple
 
@@ -80,8 +80,12 @@ class Reader(NamedTuple):
         lenses: Sequence[Lens | None],
         strictness: float = 1.0,
         copies: Sequence[Array] = (),
+        weigh: Callable[[int, float], float] = lambda index, logit: logit,
     ) -> list[Face]:
-        """Read a window in each image, with the passes of all of them in batches."""
+        """Read a window in each image, with the passes of all of them in batches.
+
+        ``weigh`` gives a window's logit, from the network's and what else is known.
+        """
         faces: dict[int, Face] = {}
         waiting = dict(enumerate(windows))
         for _ in range(_MAX_PASSES):
@@ -97,8 +101,9 @@ class Reader(NamedTuple):
             for (index, seen, view), output in zip(
                 sights, self.network(stack), strict=True
             ):
-                faces[index], move = self._reading(output, seen, view, lenses[index])
-                waiting[index] = faces[index].window
+                face, move = self._reading(output, seen, view, lenses[index])
+                faces[index] = face._replace(logit=weigh(index, face.logit))
+                waiting[index] = face.window
                 if strictness * move < 1 or faces[index].logit < _HOPELESS_LOGIT:
                     del waiting[index]
         return list(faces.values())

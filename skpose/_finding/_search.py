@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from importlib.resources.abc import Traversable
 from typing import NamedTuple, Self
 
-from skpose._finding._faces import BOX_SHAPE, Face, distinct, is_inside
+from skpose._finding._faces import BOX_SHAPE, Face, distinct, is_inside, overlaps
 from skpose._finding._finder import TAUGHT_SIDES, find_on_sheet
 from skpose._finding._pyramid import DEFAULT_LEVEL, Pyramid, Sheet
-from skpose._finding._reader import Reader
+from skpose._finding._reader import Reader, averted_share
 from skpose._finding._runtime import Network
 from skpose._utils._typing import Array
 from skpose._windows import Window
@@ -20,8 +20,11 @@ _SIZE_SLACK = 0.65
 SURE_LOGIT = 4.0
 # A level that shows a face of this side in pixels would have shown any larger one.
 _CLEAR_SIDE = 14.0
-# The finder's windows are good, so most faces need only one pass.
-_STRICTNESS = 0.4
+# A place does not hide one that is this many times as large. It may be only a part of
+# that face.
+_SAME_SIZE = 1.9
+# About half of the faces then get a second pass. Fewer cost accuracy on small faces.
+_STRICTNESS = 0.7
 
 
 class Place(NamedTuple):
@@ -36,14 +39,14 @@ class Finder(NamedTuple):
 
     network: Network
     reader: Reader
-    # The least logit of a place that the pose network reads, at the default level. It
-    # is lower by the second number at each coarser one, which has fewer places.
+    # The least logit of a place that the pose network reads.
     bar: float
-    bar_step: float
     # A face's logit is its place's and its reading's, so weighted, plus the offset.
     weights: Sequence[float]
     offset: float
-    # Taken off a place's logit in a turned level, since few faces lie down.
+    # Added to a place's logit for each level above the default one, since those have
+    # fewer false places; and taken off in a turned level, since few faces lie down.
+    coarse_bonus: float
     turned_handicap: float
 
     @classmethod
@@ -79,6 +82,8 @@ class Finder(NamedTuple):
                 if face.logit > min_logit
                 and face.window.side >= least_side
                 and is_inside(face.window, image)
+                # The finder knows no backs of heads, so this is something round.
+                and averted_share(face.matrix[2, 2]) < 1
             ]
             # A sure face stays as it is. Others give way to a better reading.
             faces = distinct(sure + sorted(faces, key=lambda face: -face.logit), known)
@@ -96,27 +101,29 @@ class Finder(NamedTuple):
         """Return a sheet's distinct places outside ``taken`` windows, best first."""
         rows = [[pyramid.level(side).turned(n) for side, n in row] for row in sheet]
         levels = [level for row in sheet for level in row]
-        handicap = self.turned_handicap * bool(levels[0][1])
-        bar = self.bar - self.bar_step * max(math.log2(DEFAULT_LEVEL / levels[0][0]), 0)
-        found = find_on_sheet(self.network, rows, bar + handicap)
+        side, quarters = levels[0]
+        prior = self.coarse_bonus * max(math.log2(DEFAULT_LEVEL / side), 0)
+        prior -= self.turned_handicap * bool(quarters)
+        found = find_on_sheet(self.network, rows, self.bar - prior)
         places = [
-            Place(logit - handicap, pyramid.window(*level, Window(*seen)))
+            Place(logit + prior, pyramid.window(*level, Window(*seen)))
             for level, own in zip(levels, found, strict=True)
             for logit, *seen in own.tolist()
         ]
-        return distinct(sorted(places, reverse=True), taken)
+        free = (own for own in places if not overlaps(own.window, taken))
+        return distinct(sorted(free, reverse=True), max_ratio=_SAME_SIZE)
 
     def judge(self, pyramid: Pyramid, places: Sequence[Place]) -> list[Face]:
         """Read places in one batch, and give each face both networks' logit."""
-        n, windows = len(places), [place.window for place in places]
-        faces = self.reader.read_all(
-            [pyramid.image] * n, windows, [None] * n, _STRICTNESS, pyramid.copies
+        n, (first, second) = len(places), self.weights
+        return self.reader.read_all(
+            [pyramid.image] * n,
+            [place.window for place in places],
+            [None] * n,
+            _STRICTNESS,
+            pyramid.copies,
+            lambda row, logit: first * places[row].logit + second * logit + self.offset,
         )
-        first, second = self.weights
-        return [
-            face._replace(logit=first * own.logit + second * face.logit + self.offset)
-            for own, face in zip(places, faces, strict=True)
-        ]
 
 
 def _by_size(face: Face) -> float:

@@ -91,5 +91,7 @@ def change_between(first: Array, second: Array) -> float:
 def distances_among(looks: Array) -> Array:
     """Return the mean Hellinger distance of the parts, for each pair of mean looks."""
     parts = np.sqrt(looks).swapaxes(0, 1)
-    total = sum(np.sqrt(np.maximum(1 - part @ part.T, 0)) for part in parts)
-    return np.divide(total, len(parts))
+    total = np.zeros((len(looks),) * 2)
+    for part in parts:
+        total += np.sqrt(np.maximum(1 - part @ part.T, 0))
+    return total / len(parts)

@@ -36,6 +36,9 @@ _MAX_TURN = (0.5, 8.0)
 # Its change of look, which grows for each radian turned instead. One person in real
 # videos stayed below the first number, and nearly all strangers were above it.
 _MAX_CHANGE = (0.115, 0.06)
+# A look tells nothing under flickering light. So it counts only if it changed by under
+# half of that in this share of a track's frames, or if they are so many seconds apart.
+_STEADY_SHARE, _FLICKER_SECONDS = 0.25, 0.2
 # A face that comes out from behind another waits until one track leads by this much.
 _CLEAR_LEAD = 0.7
 # A face is a newcomer rather than a match that costs this much.
@@ -67,6 +70,7 @@ class Track:
         # The recent mean of its clear looks, the rotation in them, and the last's time.
         self._usual_look, self._usual_matrix = self.look, face.matrix
         self._clear_time = time if _is_clear(face) else -math.inf
+        self._spare_steady_frames = 0.0  # beyond their least share
 
     @property
     def is_waiting(self) -> bool:
@@ -119,10 +123,16 @@ class Track:
         max_miss = _limit(_MAX_MISS, gap)
         miss = face.window.distance(expected) / max_miss
         zoom = math.log(face.window.side / expected.side) / _limit(_MAX_ZOOM, gap)
-        change = change_between(look, self._usual_look)
+        earlier = [(self._usual_look, self._usual_matrix)]
+        # The mean is blurred by motion, so a cut shows best against the last frame.
+        if self.is_seen and self._clear_time == self.time:
+            earlier.append((self.look, self.face.matrix))
         # Be strict after an absence: two tracks can be joined later, but not parted.
-        turn = _turn(face.matrix, self._usual_matrix) if self.is_seen else 0
-        change /= _limit(_MAX_CHANGE, turn)
+        change = max(
+            change_between(look, old_look)
+            / _limit(_MAX_CHANGE, self.is_seen * _turn(face.matrix, old_matrix))
+            for old_look, old_matrix in earlier
+        )
         # A face must look as it did, unless it went on or stopped and cannot be judged.
         detour = min(map(face.window.distance, (expected, self._window)))
         is_on_course = is_inside(expected, image) and detour < (
@@ -130,7 +140,8 @@ class Track:
         )
         is_remembered = weight(_SLOW, self.time - self._clear_time) < 0.5
         is_alone = not (is_crowded or self.is_crowded)
-        is_judged = is_remembered and is_alone and _is_clear(face)
+        is_steady = gap > _FLICKER_SECONDS or self._spare_steady_frames > 1
+        is_judged = is_remembered and is_alone and is_steady and _is_clear(face)
         if change > 1 and (is_judged or not is_on_course):
             return 0.0
         if is_crowded:  # its look and size are spoilt, so motion counts more
@@ -159,6 +170,8 @@ class Track:
             share, self._clear_time = weight(_SLOW, time - self._clear_time), time
             self._usual_look = self._usual_look + share * (look - self._usual_look)
             self._usual_matrix = (1 - share) * self._usual_matrix + share * face.matrix
+        is_steady = change_between(look, self.look) < _MAX_CHANGE[0] / 2
+        self._spare_steady_frames += is_steady - _STEADY_SHARE
         self._filter_gain = self.filter.update(face.rotation, elapsed)
         self.face, self.look, self.time = face, look, time
 
@@ -204,4 +217,8 @@ def _is_clear(face: Face) -> bool:
 
 def is_beside(window: Window, windows: Iterable[Window]) -> bool:
     """Tell whether another of the windows is near enough to crowd this one."""
-    return any(own is not window and window.distance(own) < _CROWDED for own in windows)
+    return any(
+        math.dist(own[:2], window[:2]) < _CROWDED * math.sqrt(own.side * window.side)
+        for own in windows
+        if own is not window
+    )

@@ -148,7 +148,7 @@ def test_intervals_hold_for_hard_people_another_camera_and_roll(pointing):
     ]
     # The intervals hold 90 % on average. These people are the hardest of all.
     for images in (X, coarse):
-        assert (covered(model, images, y) > [0.8, 0.75]).all()
+        assert (covered(model, images, y) > [0.85, 0.8]).all()
     turned = roll_labels(y, ["yaw", "pitch"], np.full(len(y), 20))
     assert (covered(model, [rolled(x, 20) for x in X], turned) > 0.75).all()
 

@@ -110,9 +110,9 @@ def test_faces_are_cut_at_the_size_of_the_training_crops():
 
 def test_a_model_that_crops_by_grabcut_answers_for_every_face():
     model = PoseRegressor(line(), cropper=HeadCropper(locate="grabcut"))
-    faces = predict_faces(
-        model.fit(HEADS.images, HEADS.angles), [np.hstack([FRAME] * 2)]
-    )
+    rows = abs(YAW) < 60  # GrabCut frames profiles too badly for a straight line
+    model.fit(HEADS.images[rows], HEADS.angles[rows])
+    faces = predict_faces(model, [np.hstack([FRAME] * 2)])
     assert_allclose(faces.angles, [[35, -15]] * 2, atol=9)
 
 

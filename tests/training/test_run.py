@@ -147,7 +147,7 @@ def test_the_exported_pose_networks_are_the_same_and_mirror_symmetric():
     assert_allclose(
         read_back.finish(pupil.begin(pixels)),
         tutor(pixels).flatten(1).detach(),
-        atol=0.03,
+        atol=0.1,  # it runs in bfloat16 where the processor has that
     )
     for network in (tutor, pupil):
         expected = network(pixels).flatten(1).detach().numpy()

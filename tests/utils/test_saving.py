@@ -60,7 +60,7 @@ def test_an_estimator_names_nothing_private_and_answers_the_same(cls):
         skpose.make_contourlet_pipeline(),
         skpose.papers.lde_pipeline(),
         skpose.papers.contourlet_pipeline(),
-        skpose.papers.ellipsoid_estimator(),
+        skpose.papers.ellipsoid_estimator().set_params(step=15, grabcut_size=48),
         skpose.HeadPoseEstimator(camera=skpose.Camera(60)),
     ],
 )

@@ -135,13 +135,12 @@ def test_a_search_beside_a_known_face_finds_what_a_whole_one_does(side, turns):
     assert_allclose(found.matrix, new.matrix, atol=0.05)
 
 
-def test_a_large_face_is_followed_as_from_all_its_pixels(monkeypatch):
+def test_a_large_face_is_followed_as_its_photos_are_read():
     large = cv2.resize(HEAD[:260, 30:290], (1400, 1400))
     rng = np.random.default_rng(0)
     frames = [scenes.with_noise(scenes.rolled(large, d), rng) for d in range(-6, 6)]
-    sparse = angles_of(frames, smooth=False)
-    monkeypatch.setattr("skpose._windows._squares._SPARSE_PIXELS", np.inf)
-    assert 0 < np.abs(sparse - angles_of(frames, smooth=False)).mean() < 0.5
+    gaps = angles_of(frames, smooth=False) - HeadPoseEstimator().predict(frames)
+    assert np.abs(gaps).mean() < 1
 
 
 def test_a_cut_is_noticed_in_any_frame_after_a_still_head():
@@ -150,6 +149,14 @@ def test_a_cut_is_noticed_in_any_frame_after_a_still_head():
     )
     for n_before in range(6, 15):
         assert_array_equal(track([first] * n_before + [second])[-1].track, [1])
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("color", [False, True])
+def test_a_track_lasts_while_every_frame_has_another_light_and_backdrop(seed, color):
+    poses = np.outer(np.sin(np.linspace(0, 6, 40)), (40, 10))
+    heads = make_heads(1, poses=poses, size=(160, 160), color=color, random_state=seed)
+    assert_array_equal([faces.track for faces in track(heads.images)], [[0]] * 40)
 
 
 def test_most_frames_are_not_searched_with_any_detector():
@@ -227,7 +234,7 @@ def test_no_track_starts_on_what_a_cut_leaves_in_a_faces_place(pointing_frames, 
     frame = np.pad(frame, [(0, 0), (0, 136), (0, 0)], "edge")
     expected = HeadPoseEstimator().predict([moved])
     for faces in track([frame] * 5 + [moved] * 5, smooth=False)[5:]:
-        assert_allclose(faces.angles, expected, atol=10)
+        assert_allclose(faces.angles, expected, atol=6)
 
 
 def test_two_callers_whose_tiles_swap_do_not_swap_numbers():
