@@ -168,7 +168,9 @@ def people() -> None:
 def visits() -> None:
     tracker = PoseTracker(n_people=3)
     frames = read_frames(data_folder("faults", None) / "visits.mkv")
-    numbers = np.array([[*faces.track, -1][0] for faces in tracker.follow(frames)])
+    # A bystander leans in below the visitor.
+    by_height = (f.track[f.boxes[:, 1].argsort()] for f in tracker.follow(frames))
+    numbers = np.array([[*tracks, -1][0] for tracks in by_height])
     share = _share_of_rows(
         tracker, numbers, np.arange(len(numbers)) // _VISIT_FRAMES % 3
     )

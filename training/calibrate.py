@@ -43,14 +43,14 @@ _QUICK_STRICTNESS = 0.5
 # FACE photos. Its bar is lower here than any that can be chosen below.
 _LOWEST = {
     "bar": -1.2,
-    "weights": (2.5, 0.7),
+    "weights": (2.0, 0.55),
     "offset": 0,
     "coarse_bonus": 0.25,
     "turned_handicap": 0.8,
 }
 # Each false place costs a run of the pose network.
 _FALSE_PLACES_PER_SCENE = 4.5
-_FALSE_FACES_PER_SCENE = 0.014
+_FALSE_FACES_PER_SCENE = 0.03
 # The share of random places that may pass for the back of a head.
 _FALSE_BACKS, _PLACES_PER_SCENE = 0.01, 12
 _COVERAGE = 0.9

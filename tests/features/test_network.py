@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from numpy.testing import assert_allclose
 
 from skpose import NetworkFeatures, make_lde_pipeline
 from skpose.datasets import make_heads
@@ -20,7 +21,7 @@ def test_the_pose_is_read_from_tight_and_loose_crops(scale, size):
     assert (mean_angle_error(HEADS.angles, poses[:, :2]) < 6).all()
     assert not poses[:, 3].any()
     doubts = step.transform(np.random.default_rng(0).random((20, *size)))[:, 3]
-    assert np.median(doubts) > 0.5
+    assert np.median(doubts) > 1.5
 
 
 def test_a_mirror_swaps_the_halves_of_the_last_convolution():
@@ -32,10 +33,7 @@ def test_a_mirror_swaps_the_halves_of_the_last_convolution():
         for X in (crops, crops[..., ::-1])
     )
     assert plain.std() > 0.1
-    # Rounding may move a window by a sixteenth of a pixel, on one side alone.
-    gaps = np.abs(mirrored[:, ::-1, ..., ::-1] - plain)
-    assert gaps.mean() < 0.01 * plain.mean()
-    assert gaps.max() < 0.05 * plain.max()
+    assert_allclose(mirrored[:, ::-1, ..., ::-1], plain, atol=0.04)
 
 
 def test_in_a_papers_pipeline():

@@ -53,12 +53,14 @@ def test_a_face_wins_over_a_larger_skull_on_its_sweater(faults):
 
 
 def test_three_people_who_come_twice(faults):
+    """A bystander leans in below them, and may get a track but no person."""
     tracker = PoseTracker(n_people=3)
     results = list(tracker.follow(read_frames(faults / "visits.mkv")))
-    assert_array_equal(
-        [faces.track for faces in results], np.arange(120)[:, None] // 20
-    )
-    assert_array_equal(tracker.people(), [0, 1, 2] * 2)
+    highest = [faces.track[faces.boxes[:, 1].argmin()] for faces in results]
+    six, people = np.unique(highest), tracker.people()
+    assert_array_equal(highest, six.repeat(20))
+    assert_array_equal(people[six], [0, 1, 2] * 2)
+    assert np.delete(people, six).tolist() in ([], [-1])
 
 
 def test_a_still_video_shows_every_face_that_its_photo_shows():

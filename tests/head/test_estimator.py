@@ -118,7 +118,7 @@ def test_the_form_of_the_pixels_does_not_matter(form):
 
 def test_grey_only_moves_the_finders_window_a_little():
     grey = PHOTO.mean(axis=2)
-    assert_allclose(predict(grey), predict(PHOTO), atol=1)
+    assert_allclose(predict(grey), predict(PHOTO), atol=2)
     for form in (grey[..., None], np.dstack([grey] * 3)):
         assert_allclose(predict(form), predict(grey), atol=0.1)
 

@@ -113,7 +113,7 @@ def test_a_model_that_crops_by_grabcut_answers_for_every_face():
     rows = abs(YAW) < 60  # GrabCut frames profiles too badly for a straight line
     model.fit(HEADS.images[rows], HEADS.angles[rows])
     faces = predict_faces(model, [np.hstack([FRAME] * 2)])
-    assert_allclose(faces.angles, [[35, -15]] * 2, atol=9)
+    assert_allclose(faces.angles, [[35, -15]] * 2, atol=7)
 
 
 class PoseDetector:

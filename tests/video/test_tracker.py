@@ -135,12 +135,13 @@ def test_a_search_beside_a_known_face_finds_what_a_whole_one_does(side, turns):
     assert_allclose(found.matrix, new.matrix, atol=0.05)
 
 
-def test_a_large_face_is_followed_as_its_photos_are_read():
+def test_a_large_face_is_followed_as_from_all_its_pixels(monkeypatch):
     large = cv2.resize(HEAD[:260, 30:290], (1400, 1400))
     rng = np.random.default_rng(0)
     frames = [scenes.with_noise(scenes.rolled(large, d), rng) for d in range(-6, 6)]
-    gaps = angles_of(frames, smooth=False) - HeadPoseEstimator().predict(frames)
-    assert np.abs(gaps).mean() < 1
+    sparse = angles_of(frames, smooth=False)
+    monkeypatch.setattr("skpose._windows._squares._SPARSE_PIXELS", np.inf)
+    assert 0 < np.abs(sparse - angles_of(frames, smooth=False)).mean() < 0.75
 
 
 def test_a_cut_is_noticed_in_any_frame_after_a_still_head():
