@@ -58,6 +58,7 @@ def data(tmp_path, monkeypatch):
         "label.Opentrack": lambda *_: frontal,
         "label.FaceMesh": lambda *_: five_marks,
         "__main__.YuNet": lambda *_: CentralFace(),
+        "__main__._STEPS": dict.fromkeys(command._STEPS, 16_000),  # two checkpoints
         "material._N_HEAD_VIEWS": 100_000,
         "optimize.STEPS_PER_CHECKPOINT": 2,
         "finder.STEPS_PER_CHECKPOINT": 2,
