@@ -10,7 +10,6 @@ from torch.nn import functional
 from skpose._finding._finder import (
     CELL,
     COLOR_STEP,
-    N_COLORS,
     TAUGHT_SIDES,
     UNIT_SIDE,
     Level,
@@ -209,10 +208,7 @@ def _on_sheet(
     level: Level, corner: Array, targets: Array, rng: np.random.Generator
 ) -> tuple[Array, ...]:
     """Lay a small level out as a search does: at an edge, or beside another."""
-    sheet = Level(
-        np.zeros((_PATCH,) * 2, np.float32),
-        np.zeros((N_COLORS, *(_PATCH // COLOR_STEP,) * 2), np.float32),
-    )
+    sheet = Level.blank(_PATCH, _PATCH)
     cells = -(-(corner + level.detail.shape) // CELL)
     room = _PATCH // CELL - cells
     starts = [np.array([rng.choice([0, n, rng.integers(n + 1)]) for n in room])]

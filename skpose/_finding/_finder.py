@@ -7,6 +7,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from skpose._finding._pose import ROUNDING
 from skpose._finding._runtime import Network
 from skpose._utils._typing import Array
 from skpose._windows import to_grey
@@ -20,8 +21,6 @@ TAUGHT_SIDES, UNIT_SIDE = (10.5, 42.0), 20.0
 # the neighbourhood over which contrast is measured, the share of the usual brightness
 # below which all counts as dark, and the share of the usual contrast that is faint.
 _NEIGHBOURHOOD, _DARK, _FAINT = (9, 9), 0.08, 0.15
-# Resampling leaves a ripple of this share on a constant float32 image.
-_ROUNDING = 1e-6
 # Rows that give green against magenta, red against blue, and grey.
 _OPPONENTS = np.array([[-1.5, 3, -1.5], [2, 0, -2], [1 / 3, 1 / 3, 1 / 3]])
 
@@ -31,6 +30,12 @@ class Level(NamedTuple):
 
     detail: Array  # (height, width), both multiples of CELL
     colors: Array  # (N_COLORS, height / COLOR_STEP, width / COLOR_STEP)
+
+    @classmethod
+    def blank(cls, height: int, width: int) -> Level:
+        """Return a sheet on which to paste levels."""
+        small = N_COLORS, height // COLOR_STEP, width // COLOR_STEP
+        return cls(np.zeros((height, width), np.float32), np.zeros(small, np.float32))
 
     def turned(self, quarters: int) -> Level:
         """Turn anticlockwise."""
@@ -46,7 +51,7 @@ def prepare_level(pixels: Array) -> Level:
     grey, size = to_grey(pixels), [side // COLOR_STEP for side in pixels.shape[1::-1]]
     colors = np.zeros((N_COLORS, *size[::-1]), np.float32)
     low, high, _, _ = cv2.minMaxLoc(grey)
-    if high - low <= (ripple := _ROUNDING * abs(low)):
+    if high - low <= (ripple := ROUNDING * abs(low)):
         return Level(np.zeros_like(grey), colors)
     # Black is the darkest pixel, so that a thermal image's offset changes nothing.
     sample = np.sort(cv2.resize(grey, (12, 12)), axis=None) - low
@@ -58,7 +63,7 @@ def prepare_level(pixels: Array) -> Level:
     cv2.log(logs, logs)
     detail = logs - cv2.blur(logs, _NEIGHBOURHOOD)
     contrast = cv2.blur(np.abs(detail), _NEIGHBOURHOOD)
-    contrast += _FAINT * cv2.mean(contrast)[0] + _ROUNDING
+    contrast += _FAINT * cv2.mean(contrast)[0] + ROUNDING
     detail /= contrast
     shades = cv2.resize(logs, size)
     colors[0] = np.tanh(shades - cv2.blur(shades, _NEIGHBOURHOOD)) * 2
@@ -106,11 +111,7 @@ def find_on_sheet(
         2 * CELL * math.ceil((side - CELL) / (2 * CELL))
         for side in (sum(heights), max(widths))
     )
-    sheet = Level(
-        np.zeros((height, width), np.float32),
-        np.zeros((N_COLORS, height // COLOR_STEP, width // COLOR_STEP), np.float32),
-    )
-    top, boxes = 0, []
+    sheet, top, boxes = Level.blank(height, width), 0, []
     for row, row_height, row_width in zip(rows, heights, widths, strict=True):
         left = (width - row_width + CELL) // 2
         for level in row:

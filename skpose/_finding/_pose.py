@@ -18,7 +18,7 @@ N_FEATURES = 512
 # Standard deviations from the mean that a photo of a face hardly ever reaches.
 _OUTLIER = 9
 # Resampling leaves a ripple of this share on a constant float32 image.
-_ROUNDING = 1e-6
+ROUNDING = 1e-6
 
 
 def prepare_face(pixels: Array, glare: float | None) -> Array:
@@ -31,7 +31,7 @@ def prepare_face(pixels: Array, glare: float | None) -> Array:
         mean, deviation = cv2.meanStdDev(pixels[rim:-rim, rim:-rim])
         pixels = np.minimum(pixels, mean.item() + glare * deviation.item())
     mean, deviation = (value.item() for value in cv2.meanStdDev(pixels))
-    if deviation <= _ROUNDING * abs(mean):
+    if deviation <= ROUNDING * abs(mean):
         return np.zeros_like(pixels)
     standard = (pixels - mean) / deviation
     if cv2.norm(standard, cv2.NORM_INF) < _OUTLIER:
