@@ -1,14 +1,17 @@
 """Wavelet coefficients as features."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from numbers import Integral, Real
 
 import cv2
 import numpy as np
 import pywt
+from scipy.sparse import csr_array, eye_array, vstack
 
 from skpose._utils._sklearn import Interval, StrOptions
 from skpose._utils._typing import Array, Size
+from skpose.contourlet._banded import Banded, filter_matrix
 from skpose.features._base import ImageFeatures, join_bands, position_names
 
 _BANDS = ("approximation", "horizontal", "vertical", "diagonal")
@@ -109,15 +112,34 @@ class WaveletFeatures(ImageFeatures):
                 image[:] = cv2.bilateralFilter(
                     image.astype(np.float32), -1, edge, _BILATERAL_SIGMA_PIXELS
                 )
-        for _ in range(self.level - self.details):
-            for axis in (2, 1):
-                grey, _ = pywt.dwt(grey, self.wavelet, "periodization", axis)
+        rows, columns = (
+            _analysis(side, self.wavelet, self.level, bool(self.details))
+            for side in grey.shape[1:]
+        )
+        bands = columns.along_rows(rows.down_columns(grey))
         if not self.details:
-            return join_bands([grey])
-        approximation, details = pywt.dwt2(grey, self.wavelet, "periodization")
-        return join_bands([approximation, *details])
+            return join_bands([bands])
+        halves = np.split(bands, 2, axis=2)
+        return join_bands([band for own in halves for band in np.split(own, 2, axis=1)])
 
     def feature_names(self) -> Iterator[str]:
         shape = tuple(-(-side // 2**self.level) for side in self.size_)
         for band in _BANDS if self.details else _BANDS[:1]:
             yield from position_names(band, shape)
+
+
+@lru_cache(maxsize=64)
+def _analysis(length: int, wavelet: str, level: int, details: bool) -> Banded:
+    """Join the steps along one axis, which are linear: the lowpass rows, then the high.
+
+    Each is PyWavelets' ``dwt`` with the mode "periodization".
+    """
+    low, high = (np.array(taps[::-1]) for taps in pywt.Wavelet(wavelet).filter_bank[:2])
+    matrix = eye_array(length, format="csr")
+    for filters in [[low]] * (level - details) + [[low, high]] * details:
+        if (length := matrix.shape[0]) % 2:  # an odd side repeats its last pixel
+            matrix = matrix[[*range(length), length - 1]]
+        first = np.arange(0, length, 2) + 1 - len(low) // 2
+        steps = [filter_matrix(taps, first, matrix.shape[0]) for taps in filters]
+        matrix = csr_array(vstack(steps)) @ matrix
+    return Banded(matrix)

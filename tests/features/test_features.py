@@ -72,6 +72,18 @@ def test_wavelet_bands(details):
     assert len(step.get_feature_names_out()) == 16 * 12 * (4 if details else 1)
 
 
+@pytest.mark.parametrize("wavelet", pywt.wavelist(kind="discrete")[::4] + ["haar"])
+@pytest.mark.parametrize(
+    ("size", "level"), [((120, 90), 2), ((37, 51), 3), ((2, 9), 1), ((5, 6), 5)]
+)
+def test_wavelet_bands_are_those_of_pywavelets(wavelet, size, level):
+    approximation = images = np.random.default_rng(0).random((2, *size))
+    for _ in range(level):
+        approximation, details = pywt.dwt2(approximation, wavelet, "periodization")
+    step = WaveletFeatures(wavelet=wavelet, level=level, **AS_IS)
+    assert_allclose(step.transform(images), rows(approximation, *details), atol=1e-10)
+
+
 def test_the_bilateral_filter_removes_noise_and_spares_edges():
     edge = np.repeat([[[0.0, 100.0]]], 24, axis=2).repeat(64, axis=1)
     noisy = edge + IMAGES[:1] / 20 - 6.375
