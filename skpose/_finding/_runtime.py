@@ -11,7 +11,7 @@ _KEPT_SHAPES = 48
 # A network holds its working memory, so one that ran on more pixels is not kept.
 _MAX_KEPT_PIXELS = 2**20
 # Images run so many at a time, and the rest one by one. The outputs are the same.
-_BATCH = 16
+_BATCH = 4
 
 
 class Network:
