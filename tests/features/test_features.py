@@ -72,7 +72,7 @@ def test_wavelet_bands(details):
     assert len(step.get_feature_names_out()) == 16 * 12 * (4 if details else 1)
 
 
-@pytest.mark.parametrize("wavelet", pywt.wavelist(kind="discrete")[::4] + ["haar"])
+@pytest.mark.parametrize("wavelet", [*pywt.wavelist(kind="discrete")[::4], "haar"])
 @pytest.mark.parametrize(
     ("size", "level"), [((120, 90), 2), ((37, 51), 3), ((2, 9), 1), ((5, 6), 5)]
 )
