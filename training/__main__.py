@@ -35,12 +35,12 @@ from training.windows import WINDOW_PIXELS
 
 # The sizes behind the shipped files.
 _N_DECOYS = 20_000
-_STEPS = {"finder": 70_000, "tutor": 22_000, "pose": 20_000}
+_STEPS = {"finder": 70_000, "tutor": 22_000, "pose": 22_000}
 # A decoy to which YuNet gives this score may be a real face, and is left out.
 _DECOY_SCORE = 0.6
 
 
-def train(data: Path, work: Path, seed: int, share: float, distil: bool) -> None:
+def train(data: Path, work: Path, seed: int, share: float) -> None:
     """Run every stage that has not left its result in ``work``."""
     stage, weights = partial(run_stage, work, seed), work / "weights"
 
@@ -71,13 +71,10 @@ def train(data: Path, work: Path, seed: int, share: float, distil: bool) -> None
         torch.manual_seed(seed)
         network = teach("tutor", tutor_network(), PoseTask(material, decoys))
         path.write_bytes(to_onnx(network, WINDOW_PIXELS))
-    pose = path.read_bytes()
-    if distil:
-        tutor = Tutor(pose)
-        torch.manual_seed(seed)
-        network = teach("pose", pose_network(tutor), PoseTask(material, decoys, tutor))
-        pose = to_onnx(network, WINDOW_PIXELS)
-    (weights / "pose.onnx").write_bytes(pose)
+    tutor = Tutor(path.read_bytes())
+    torch.manual_seed(seed)
+    network = teach("pose", pose_network(tutor), PoseTask(material, decoys, tutor))
+    (weights / "pose.onnx").write_bytes(to_onnx(network, WINDOW_PIXELS))
 
     held_out = [photo for photo in labels if photo.split == "val"]
     for name, constants in calibrate(weights, data, held_out, material, stage, scaled):
@@ -94,15 +91,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_argument(
         "--share", type=float, default=1.0, help="scales the number of steps and tiles"
     )
-    parser.add_argument(
-        "--distil",
-        action="store_true",
-        help="make a cheaper, less accurate pose network",
-    )
     options = parser.parse_args(arguments)
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
     with one_thread():
-        train(options.data, options.work, options.seed, options.share, options.distil)
+        train(options.data, options.work, options.seed, options.share)
 
 
 if __name__ == "__main__":

@@ -27,9 +27,7 @@ from training.sampling import Material, Mix, Sampler
 from training.tiles import FACE, TILE_PIXELS, Scene, cut_from, halvings
 from training.windows import tensor
 
-_MIX = Mix(
-    in_scenes=0.2, avatars=0.08, hosted=0.8, dressed=0.3, covered=0.15, with_backs=False
-)
+_MIX = Mix(in_scenes=0.2, avatars=0.08, hosted=0.8, dressed=0.3, covered=0.15, backs=0)
 _PATCH, _BATCH = 96, 32
 # The shares of the patches that show a scene's own face, one of the network's false
 # faces, any part of a scene, and a whole level that is smaller than a patch.

@@ -34,7 +34,7 @@ _FINDER_LAYERS = [
 # The finder's colours join the input of this layer, where the maps have their size.
 _COLOR_LAYER = 2
 # The pose network borrows the first layers of a larger one, its tutor, as they are.
-_N_BORROWED = 4
+_N_BORROWED = 5
 _TUTOR_LAYERS = [
     (32, 8, 4, 2),
     (64, 3, 1, 1),
@@ -46,7 +46,7 @@ _TUTOR_LAYERS = [
     (128, 3, 1, 0),
     (384, 2, 1, 0),
 ]
-_POSE_LAYERS = [(96, 2, 2, 0), (96, 3, 1, 0), (128, 3, 1, 0), (256, 2, 1, 0)]
+_POSE_LAYERS = [(128, 3, 1, 0), (128, 1, 1, 0), (128, 3, 1, 0), (384, 2, 1, 0)]
 # What a mirror does to each output: logit, right, down, log side, tilt.
 _FINDING_SIGNS = [1, -1, 1, 1, -1]
 # The rotation's nine entries; right, down, log zoom; logit; three log errors.
@@ -73,6 +73,11 @@ def _run(convolutions: Sequence[Convolution], x: Tensor) -> Tensor:
         for convolution in convolutions:
             x = functional.conv2d(x, *convolution).relu_()
     return x
+
+
+def _reading(maps: Sequence[Tensor], head: tuple[Tensor, Tensor]) -> Tensor:
+    outputs = functional.conv2d(maps[-1].float(), *head)
+    return torch.hstack([outputs.flatten(1), maps[-2].float().flatten(1)])
 
 
 class MirrorLayer(nn.Module):
@@ -144,13 +149,22 @@ class MirrorNetwork(nn.Module):
 
     def finish(self, x: Tensor, colors: Tensor | None = None) -> Tensor:
         """Run the layers that learn."""
+        maps = self._maps(x, colors)
+        return functional.conv2d(maps[-1].float(), *self.folded_head())
+
+    def read(self, x: Tensor) -> Tensor:
+        """Finish windows as the ONNX file does: the outputs, and then the features."""
+        return _reading(self._maps(x, None), self.folded_head())
+
+    def _maps(self, x: Tensor, colors: Tensor | None) -> list[Tensor]:
+        maps = []
         with fast_precision(self.training):
             for layer in self.layers:
                 if layer.n_colors:
                     parts = (own.to(x.dtype).movedim(1, 3) for own in (x, colors))
                     x = torch.cat(list(parts), 3).movedim(3, 1)
-                x = layer(x)
-        return functional.conv2d(x.float(), *self.folded_head())
+                maps.append(x := layer(x))
+        return maps
 
     def folded_head(self) -> tuple[Tensor, Tensor]:
         """Return the weight and bias of the last convolution."""
@@ -212,10 +226,11 @@ class Tutor:
             )
         ]
 
-    def finish(self, x: Tensor) -> Tensor:
-        """Return its outputs, given those of the layers that it lends."""
-        x = _run(self.layers[_N_BORROWED:-1], x)
-        return functional.conv2d(x.float(), *self.layers[-1]).flatten(1)
+    def read(self, x: Tensor) -> Tensor:
+        """Return its outputs and features, given the maps of the layers it lends."""
+        features = _run(self.layers[_N_BORROWED:-2], x)
+        maps = [features, _run(self.layers[-2:-1], features)]
+        return _reading(maps, self.layers[-1][:2])
 
 
 @torch.no_grad()

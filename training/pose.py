@@ -13,6 +13,7 @@ from skpose._finding._pose import (
     LOG_ERRORS,
     LOGIT,
     MATRIX,
+    N_FEATURES,
 )
 from skpose._utils._typing import Array
 from training.models import MirrorNetwork, Tutor
@@ -34,13 +35,15 @@ _MIX = Mix(
     hosted=0.7,
     dressed=0.22,
     covered=0.16,
-    with_backs=True,
+    backs=1,
     crowded=0.1,
 )
 # A batch has so many parts, and each part so many heads and decoys.
 _N_PARTS, _N_HEADS, _N_DECOYS = 7, 15, 5
 # With a tutor, making an example costs more than learning it, so each is used so often.
-_PUPILS_USES = 3
+_PUPILS_USES = 4
+# Backs of heads are what a pupil loses first, and only avatars show them.
+_PUPILS_MIX = _MIX._replace(avatars=0.44, backs=3)
 # How far off a window is: the deviations of its shift (in sides), its log zoom and its
 # tilt (in radians). The rows stand for a corrected window, a good box, a stranger's box
 # and a box on a head that lies down. The last two mostly teach the way to the head.
@@ -58,6 +61,8 @@ _LOGIT_WEIGHTS = tensor([1.0, 0.7, 0.0, 0.0])
 _BACK_WEIGHT = 0.2
 # A tutor's answers have no noise, and the labels have none of its mistakes.
 _TUTOR_SHARE = 0.65
+# A pupil also learns its tutor's features, which tell far more than the outputs do.
+_FEATURES_WEIGHT = 0.06
 
 
 class PoseTask(Task):
@@ -66,7 +71,8 @@ class PoseTask(Task):
     def __init__(
         self, material: Material, decoys: Array, tutor: Tutor | None = None
     ) -> None:
-        self._sampler, self._tutor = Sampler(material, _MIX), tutor
+        self._sampler = Sampler(material, _PUPILS_MIX if tutor else _MIX)
+        self._tutor = tutor
         self._decoys = Decoys(decoys, self._sampler)
         self._parts: list[list[Tensor]] = []
 
@@ -85,7 +91,7 @@ class PoseTask(Task):
     def __call__(self, network: MirrorNetwork, rng: np.random.Generator) -> Losses:
         drawn = [self._parts[i] for i in rng.integers(len(self._parts), size=_N_PARTS)]
         heads, decoys, kinds, told, *labels = map(torch.cat, zip(*drawn, strict=True))
-        output = network.finish(torch.cat([heads, decoys])).flatten(1)
+        output = network.read(torch.cat([heads, decoys]))
 
         on_heads, on_decoys = output[: len(heads)], output[len(heads) :]
         losses = _pose_losses(on_heads, *labels, _POSE_WEIGHTS[kinds])
@@ -94,6 +100,9 @@ class PoseTask(Task):
             taught = _pose_losses(on_heads, *parts, _POSE_WEIGHTS[kinds])
             for name, loss in taught.items():
                 losses[name] = torch.lerp(losses[name], loss, _TUTOR_SHARE)
+            features = told[:, -N_FEATURES:]
+            misses = (on_heads[:, -N_FEATURES:] - features).abs()
+            losses["features"] = _FEATURES_WEIGHT * misses.mean() / features.mean()
         missed = functional.softplus(-on_heads[:, LOGIT]) * _LOGIT_WEIGHTS[kinds]
         false = functional.softplus(on_decoys[:, LOGIT]) * _decoy_weights(on_decoys)
         matrices = on_heads[:, MATRIX].detach().view(-1, 3, 3)
@@ -108,7 +117,7 @@ class PoseTask(Task):
         heads, *labels = zip(*(self.head(kind, rng) for kind in kinds), strict=True)
         decoys = [self._decoys.draw(rng) for _ in range(_N_DECOYS)]
         begun = network.begin(tensor([*heads, *decoys])).split(_N_HEADS)
-        told = self._tutor.finish(begun[0]) if self._tutor else torch.empty(0)
+        told = self._tutor.read(begun[0]) if self._tutor else torch.empty(0)
         return [*begun, torch.from_numpy(kinds), told, *map(tensor, labels)]
 
     def head(self, kind: int, rng: np.random.Generator) -> tuple[Array, ...]:

@@ -47,7 +47,7 @@ class Mix(NamedTuple):
     hosted: float  # of the portraits, which are all the rest
     dressed: float
     covered: float
-    with_backs: bool
+    backs: int  # how many times as often as another view of an avatar
     crowded: float = 0.0
 
 
@@ -66,7 +66,9 @@ class Sampler:
         self._portraits = _cumulative_weights(material.portraits)
         self._in_scenes = _cumulative_weights(material.in_scenes)
         yaw = from_rotation(material.avatars.rotation)[:, 0]
-        self._avatars = np.flatnonzero(mix.with_backs | (yaw < _FACE_YAW))
+        self._avatars = np.arange(len(yaw)).repeat(
+            np.where(yaw < _FACE_YAW, 1, mix.backs)
+        )
 
     def head(self, rng: np.random.Generator) -> tuple[Array, Array, Array]:
         """Return a new uint8 tile of a head, its rotation and its landmarks."""

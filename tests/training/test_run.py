@@ -80,7 +80,7 @@ def data(tmp_path, monkeypatch):
 
 def test_a_tiny_run_writes_files_that_the_package_runs(data, tmp_path, monkeypatch):
     def run(work):
-        command.train(data, tmp_path / work, seed=0, share=2.5e-4, distil=True)
+        command.train(data, tmp_path / work, seed=0, share=2.5e-4)
         return {p.name: p.read_bytes() for p in (tmp_path / work / "weights").iterdir()}
 
     def save_and_stop(*arguments, save=torch.save):
@@ -146,8 +146,8 @@ def test_the_exported_pose_networks_are_the_same_and_mirror_symmetric():
     read_back = models.Tutor(models.to_onnx(tutor, 64))
     pupil = shaken(models.pose_network(read_back), pixels)
     assert_allclose(
-        read_back.finish(pupil.begin(pixels)),
-        tutor(pixels).flatten(1).detach(),
+        read_back.read(pupil.begin(pixels)),
+        tutor.read(tutor.begin(pixels)).detach(),
         atol=0.1,  # it runs in bfloat16 where the processor has that
     )
     for network in (tutor, pupil):
