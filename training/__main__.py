@@ -40,7 +40,7 @@ _STEPS = {"finder": 70_000, "tutor": 22_000, "pose": 22_000}
 _DECOY_SCORE = 0.6
 
 
-def train(data: Path, work: Path, seed: int, share: float) -> None:
+def train(data: Path, work: Path, seed: int, share: float, distil: bool) -> None:
     """Run every stage that has not left its result in ``work``."""
     stage, weights = partial(run_stage, work, seed), work / "weights"
 
@@ -71,10 +71,13 @@ def train(data: Path, work: Path, seed: int, share: float) -> None:
         torch.manual_seed(seed)
         network = teach("tutor", tutor_network(), PoseTask(material, decoys))
         path.write_bytes(to_onnx(network, WINDOW_PIXELS))
-    tutor = Tutor(path.read_bytes())
-    torch.manual_seed(seed)
-    network = teach("pose", pose_network(tutor), PoseTask(material, decoys, tutor))
-    (weights / "pose.onnx").write_bytes(to_onnx(network, WINDOW_PIXELS))
+    pose = path.read_bytes()
+    if distil:
+        tutor = Tutor(pose)
+        torch.manual_seed(seed)
+        network = teach("pose", pose_network(tutor), PoseTask(material, decoys, tutor))
+        pose = to_onnx(network, WINDOW_PIXELS)
+    (weights / "pose.onnx").write_bytes(pose)
 
     held_out = [photo for photo in labels if photo.split == "val"]
     for name, constants in calibrate(weights, data, held_out, material, stage, scaled):
@@ -91,10 +94,15 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_argument(
         "--share", type=float, default=1.0, help="scales the number of steps and tiles"
     )
+    parser.add_argument(
+        "--distil",
+        action="store_true",
+        help="make a cheaper, less accurate pose network",
+    )
     options = parser.parse_args(arguments)
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
     with one_thread():
-        train(options.data, options.work, options.seed, options.share)
+        train(options.data, options.work, options.seed, options.share, options.distil)
 
 
 if __name__ == "__main__":

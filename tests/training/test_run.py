@@ -80,7 +80,7 @@ def data(tmp_path, monkeypatch):
 
 def test_a_tiny_run_writes_files_that_the_package_runs(data, tmp_path, monkeypatch):
     def run(work):
-        command.train(data, tmp_path / work, seed=0, share=2.5e-4)
+        command.train(data, tmp_path / work, seed=0, share=2.5e-4, distil=True)
         return {p.name: p.read_bytes() for p in (tmp_path / work / "weights").iterdir()}
 
     def save_and_stop(*arguments, save=torch.save):
