@@ -9,7 +9,7 @@ from benchmarks.report import run
 
 SECTIONS = [
     *(poses.boxes, poses.photos, poses.landmarks, poses.pointing04, poses.limits),
-    *(finding.crowds, finding.turned, finding.clips),
+    *(finding.crowds, finding.fruit, finding.turned, finding.clips),
     *(camera.avatars, camera.off_axis, camera.distance),
     groups.groups,
     times.speed,

@@ -1,4 +1,4 @@
-"""How many faces are found in crowds, in turned photos and in videos."""
+"""How many faces are found in crowds, in fruit, in turned photos and in videos."""
 
 import numpy as np
 from sklearn.utils import Bunch
@@ -13,6 +13,7 @@ from skpose.datasets import load_images
 from skpose.datasets._layout import data_folder
 from skpose.metrics import rotation_errors
 from skpose.video import PoseTracker, read_frames
+from training.images import read_bgr
 
 _MIN_OVERLAP, _MIN_HEIGHT = 0.3, 32
 _N_PORTRAITS = 300
@@ -41,6 +42,12 @@ def crowds() -> None:
         ["method", "found %", "false faces a photo"],
         [[name, *_found_and_false(faces, labels)] for name, faces in methods.items()],
     )
+
+
+def fruit() -> None:
+    photos = [read_bgr(p) for p in sorted(data_folder("fruit", None).glob("*.jp*g"))]
+    n_false = len(FaceDetector().detect(photos).scores)
+    print(f"{n_false} false faces in {len(photos)} photos of fruit\n")
 
 
 def turned() -> None:
