@@ -10,8 +10,8 @@ from skpose._utils._typing import Array
 _KEPT_SHAPES = 48
 # A network holds its working memory, so one that ran on more pixels is not kept.
 _MAX_KEPT_PIXELS = 2**20
-# Images run so many at a time, and the rest one by one. The outputs are the same.
-_BATCH = 4
+# Images run in the largest of these batches that they fill. The outputs are the same.
+_BATCHES = (16, 4, 1)
 
 
 class Network:
@@ -24,12 +24,12 @@ class Network:
 
     def __call__(self, stack: Array, colors: Array | None = None) -> Array:
         """Run it. The finder takes one image, and also its ``colors``."""
-        if len(stack) in (1, _BATCH):
+        if len(stack) in _BATCHES:
             with self._nets.borrow(stack.shape, stack.size <= _MAX_KEPT_PIXELS) as net:
                 net.setInput(stack[:, None], "pixels")
                 if colors is not None:
                     net.setInput(colors, "colors")
                 return net.forward()
-        rest = len(stack) - len(stack) % _BATCH
-        cuts = [*range(0, rest, _BATCH), *range(rest, len(stack))][1:]
+        size = next(size for size in _BATCHES if size < len(stack))
+        cuts = range(size, len(stack), size)
         return np.concatenate([self(part) for part in np.split(stack, cuts)])
