@@ -11,6 +11,8 @@ from skpose._utils._sklearn import chunk_slices
 from skpose._utils._typing import Array
 
 MAX_SUBSPACE_SAMPLES = 2000
+# As many as a frame of a video has faces. For more, BLAS is faster all the same.
+_FEW_ROWS = 4
 
 
 def fixed_subsample(n_samples: int, at_most: int) -> Array:
@@ -49,17 +51,25 @@ def ridge(X: Array, targets: Array, alpha: float) -> Array:
     return np.linalg.solve(gram, X.T @ targets)
 
 
+def product(A: Array, B: Array) -> Array:
+    """Return ``A @ B``, without BLAS for a few rows.
+
+    BLAS would wake its threads, which then spin and slow the networks in OpenCV.
+    """
+    return np.einsum("ij,jk->ik", A, B) if len(A) <= _FEW_ROWS else A @ B
+
+
 def project(X: Array, mean: Array, basis: Array) -> Array:
     """Return ``(X - mean) @ basis`` without a copy of ``X``."""
     blocks = chunk_slices(len(X), 256)
-    return np.concatenate([(X[rows] - mean) @ basis for rows in blocks])
+    return np.concatenate([product(X[rows] - mean, basis) for rows in blocks])
 
 
 def gaussian_kernel(A: Array, B: Array, b_norms: Array | None = None) -> Array:
     """Return exp(-|a - b|^2 / 2) for centred rows, in a single array."""
     if b_norms is None:
         b_norms = np.einsum("ij,ij->i", B, B)
-    kernel = A @ B.T
+    kernel = product(A, B.T)
     kernel -= np.einsum("ij,ij->i", A, A)[:, None] / 2
     kernel -= b_norms / 2
     # Far smaller values would be subnormal, which slows every product with them.

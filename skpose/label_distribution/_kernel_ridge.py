@@ -10,7 +10,7 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
 from skpose._labels import thinned_rows
-from skpose._utils._linalg import gaussian_kernel
+from skpose._utils._linalg import gaussian_kernel, product
 from skpose._utils._sklearn import chunk_slices
 from skpose._utils._typing import Array
 
@@ -35,9 +35,9 @@ class KernelModel(NamedTuple):
         """Return the outputs, and each row's similarity to its nearest centre."""
         outputs, nearest = [], []
         for rows in chunk_slices(len(Z), 256):
-            points = (Z[rows] - self.origin) @ self.metric
+            points = product(Z[rows] - self.origin, self.metric)
             kernel = gaussian_kernel(points, self.centers, self.center_norms)
-            outputs.append(kernel @ self.weights + self.intercept)
+            outputs.append(product(kernel, self.weights) + self.intercept)
             nearest.append(kernel.max(axis=1))
         return np.concatenate(outputs), np.concatenate(nearest)
 
