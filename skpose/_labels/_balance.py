@@ -25,15 +25,17 @@ def balanced_weights(labels: Array, weights: Array) -> Array:
     ranges = np.ptp(angles, axis=0)
     places = (angles - angles.mean(axis=0)) / np.where(ranges, _BANDWIDTH * ranges, 1)
     sample = fixed_subsample(len(places), _MAX_REFERENCES)
-    masses = weights[sample] * weights.sum() / weights[sample].sum()
-    references = places[sample]
+    # Labels often repeat, and each distinct one is weighed once.
+    places, owners = np.unique(places, axis=0, return_inverse=True)
+    masses = np.bincount(owners[sample], weights[sample], len(places))
+    references, masses = places[masses > 0], masses[masses > 0]
     densities = np.concatenate(
         [
             gaussian_kernel(places[rows], references) @ masses
             for rows in gen_batches(len(places), _BLOCK)
         ]
     )
-    densities = np.maximum(densities, weights)
+    densities = np.maximum(densities[owners] * weights.sum() / masses.sum(), weights)
     # A geometric mean over the poses that occur, however often each does.
     typical = np.exp(np.average(np.log(densities), weights=weights / densities))
     return weights * np.minimum(_MAX_CROWDING * typical / densities, 1)
