@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
+from skpose import FaceDetector
 from skpose.files import predict_files, to_columns
 from skpose.plot import draw_poses
 from skpose.video import PoseTracker, read_frames
@@ -62,10 +63,11 @@ def test_a_copy_gives_a_person_one_label_for_all_their_tracks():
     assert (drawn(1, 1) != drawn(1, -1)).any()
 
 
-def test_a_track_starts_where_its_face_was_first_seen(run, monkeypatch):
-    # Make every face wait for its confirmation, whatever it scores.
-    monkeypatch.setattr("skpose.video._following.SURE_LOGIT", np.inf)
-    path = write_video(Path("a.mp4"), [PHOTO] * 20, 10)
+def test_a_track_starts_where_its_face_was_first_seen(run):
+    blurred = [cv2.GaussianBlur(PHOTO, None, sigma) for sigma in np.arange(4, 24, 0.5)]
+    faces = FaceDetector().detect(blurred)
+    doubtful = blurred[faces.image_index[np.argmax(faces.scores < 0.94)]]
+    path = write_video(Path("a.mkv"), [doubtful] * 20, 10, codec="ffv1")
     assert not len(PoseTracker().update(*next(read_frames(path))).track)
     table = run(path)
     assert (list(table.frame), list(table.track)) == ([*range(20)], [0] * 20)

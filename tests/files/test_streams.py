@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from skpose.files import _run, predict_files
+from skpose.files import predict_files
 from skpose.files._streams import in_order
 from skpose.video import PoseTracker
 from tests.scenes import write_video
@@ -46,10 +46,10 @@ def test_every_item_comes_before_the_error_that_follows_it(count):
     assert taken == list(range(count))
 
 
-@pytest.mark.parametrize(("n_fitting", "n_together"), [(0.5, 1), (2, 2)])
-def test_only_as_many_videos_run_as_fit(tmp_path, monkeypatch, n_fitting, n_together):
-    path = write_video(tmp_path / "a.mp4", np.zeros((3, 48, 64, 3), np.uint8))
-    monkeypatch.setattr(_run, "_MAX_PIXELS", n_fitting * 48 * 64)
+@pytest.mark.parametrize(("size", "n_together"), [((3240, 5760), 1), ((2160, 3840), 2)])
+def test_two_4k_videos_run_at_once_and_a_larger_one_alone(tmp_path, size, n_together):
+    frames = np.zeros((3, *size, 3), np.uint8)
+    path = write_video(tmp_path / "a.mp4", frames, options={"preset": "ultrafast"})
     begun, together = [], threading.Barrier(n_together, timeout=120)
 
     class Counting(PoseTracker):

@@ -135,13 +135,14 @@ def test_a_search_beside_a_known_face_finds_what_a_whole_one_does(side, turns):
     assert_allclose(found.matrix, new.matrix, atol=0.05)
 
 
-def test_a_large_face_is_followed_as_from_all_its_pixels(monkeypatch):
+def test_a_large_face_is_followed_as_from_all_its_pixels():
     large = cv2.resize(HEAD[:260, 30:290], (1400, 1400))
     rng = np.random.default_rng(0)
     frames = [scenes.with_noise(scenes.rolled(large, d), rng) for d in range(-6, 6)]
-    sparse = angles_of(frames, smooth=False)
-    monkeypatch.setattr("skpose._windows._squares._SPARSE_PIXELS", np.inf)
-    assert 0 < np.abs(sparse - angles_of(frames, smooth=False)).mean() < 0.75
+    # These are too small to be sampled, and each of their pixels is a mean of 16.
+    small = [cv2.resize(f, (350, 350), interpolation=cv2.INTER_AREA) for f in frames]
+    sparse, whole = (angles_of(own, smooth=False) for own in (frames, small))
+    assert np.abs(sparse - whole).mean() < 0.75
 
 
 def test_a_cut_is_noticed_in_any_frame_after_a_still_head():
