@@ -50,6 +50,9 @@ html_theme = "pydata_sphinx_theme"
 html_title = "skpose"
 html_show_sourcelink = False
 html_sidebars = {"quickstart": [], "contributing": []}
+# Tables and code need the width.
+html_theme_options = {"secondary_sidebar_items": []}
+smartquotes = False  # they would curl the quotes of code in tables
 html_math_renderer = "mathml"
 
 
